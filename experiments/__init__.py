@@ -1,0 +1,1 @@
+"""The papers' experiments and further studies, one command each."""

@@ -1,0 +1,1 @@
+"""Array helpers that both methods share."""

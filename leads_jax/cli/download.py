@@ -1,0 +1,7 @@
+"""`leads-jax download`."""
+
+import argparse
+
+
+def add_commands(commands: "argparse._SubParsersAction") -> None:
+    commands.add_parser("download")

@@ -1,0 +1,7 @@
+"""`leads-jax pathways`."""
+
+import argparse
+
+
+def add_commands(commands: "argparse._SubParsersAction") -> None:
+    commands.add_parser("pathways")

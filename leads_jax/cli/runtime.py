@@ -1,0 +1,92 @@
+"""What every command and experiment shares: messages, progress, exit codes, compilation cache."""
+
+import argparse
+import hashlib
+import logging
+import os
+import platform
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NoReturn
+
+from leads_jax.errors import LeadsError
+from leads_jax.formats.cache import cache_folder
+
+
+class Parser(argparse.ArgumentParser):
+    """Reports a bad flag in one line."""
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: error: {message} (see --help)\n")
+
+
+def run(job: Callable[[], object]) -> int:
+    """Run `job` with messages on standard error, and return the exit status."""
+    log = logging.getLogger("leads_jax")
+    handler = logging.StreamHandler()
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    # A scheduler's SIGTERM unwinds like Ctrl-C, so that temporary files are removed.
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        job()
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except KeyboardInterrupt:
+        log.error("leads-jax: interrupted")
+        return 130
+    except (LeadsError, OSError, MemoryError) as error:
+        log.error("leads-jax: error: %s", _one_line(error))
+        return 1
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+        log.removeHandler(handler)
+    return 0
+
+
+def _one_line(error: BaseException) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    return " ".join(str(error).splitlines()) or "out of memory"
+
+
+def use_compilation_cache() -> None:
+    """Keep compiled programs between runs. Call it before the first JAX computation."""
+    import jax
+
+    if jax.config.jax_compilation_cache_dir:
+        return
+    with suppress(OSError):  # A read-only cache costs only time.
+        folder = cache_folder() / f"compiled-{_processor_key()}"
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if os.access(folder, os.W_OK):
+            jax.config.update("jax_compilation_cache_dir", str(folder))
+            jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+
+
+def _processor_key() -> str:
+    """Machines that share a home folder must not run each other's machine code."""
+    features = platform.machine()
+    with suppress(OSError), Path("/proc/cpuinfo").open() as lines:
+        features += next((line for line in lines if line.startswith(("flags", "Features"))), "")
+    return hashlib.sha256(features.encode()).hexdigest()[:12]
+
+
+@contextmanager
+def progress(description: str) -> Iterator[Callable[[int, int], None]]:
+    """Yield `report(done, total)`, which draws a bar once the work has taken two seconds."""
+    from tqdm import tqdm
+
+    interval = 0.2 if sys.stderr.isatty() else 10
+    with tqdm(desc=description, delay=2, mininterval=interval, leave=False) as bar:
+
+        def report(done: int, total: int) -> None:
+            bar.total = total
+            bar.update(done - bar.n)
+
+        yield report

@@ -1,0 +1,1 @@
+"""Bytes to plain tables and back. Nothing here imports JAX."""

@@ -1,0 +1,41 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from leads_jax.cli.main import main
+
+settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
+settings.load_profile("quick")
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    """Keep the tests away from the user's cache and data folder."""
+    os.environ["LEADS_JAX_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+    os.environ.pop("LEADS_JAX_DATA", None)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of real data and independent scorers beside the checkout."""
+    if not (SHARED / "data").is_dir():
+        pytest.skip("no real data beside the checkout")
+    return SHARED
+
+
+@pytest.fixture
+def command(capfd):
+    """Run `leads-jax` in this process; return the exit status, standard output and error."""
+
+    def run(*arguments):
+        try:
+            status = main([str(argument) for argument in arguments])
+        except SystemExit as stop:
+            status = stop.code
+        return (status, *capfd.readouterr())
+
+    return run
