@@ -1,0 +1,99 @@
+"""Delimited text to a frame of strings, with the line that each row came from."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+
+import polars as pl
+
+from leads_jax.errors import InputError
+from leads_jax.formats.layout import Layout, split_line
+from leads_jax.formats.text import FilePath
+
+# The inverse of the escape in `output.write_table`.
+_ESCAPED = r"^'('*[=+\-@])"
+
+
+def read_columns(
+    blocks: str | Iterable[str], layout: Layout, path: FilePath, columns: Mapping[str, int]
+) -> pl.DataFrame:
+    """Columns at the given positions, under the given names, and `line`, counted from 1.
+
+    Cells are trimmed text, or null where empty. Blank rows and comments are left out.
+    """
+    names = {name: clean(pl.col(f"f{position}")) for name, position in columns.items()}
+    return pl.concat(
+        split_rows(text, line, layout, path).select("line", **names)
+        for text, line in data_blocks(blocks, layout, path)
+    )
+
+
+def data_blocks(
+    blocks: str | Iterable[str], layout: Layout, path: FilePath
+) -> Iterator[tuple[str, int]]:
+    """Each block's text below the header, with the number of its first line."""
+    line, skip = 1 + layout.skip, layout.skip
+    for block in [blocks] if isinstance(blocks, str) else blocks:
+        start = 0
+        for _ in range(skip):
+            start = block.find("\n", start) + 1 or len(block)
+        text, skip = block[start:], 0
+        lines = text.count("\n")
+        last = text[text.rfind("\n") + 1 :]
+        if last.strip() and last[0] not in "#!`" and layout.header:
+            found = len(split_line(last[: 1 << 16], layout.separator))
+            if found < layout.width and len(last) < 1 << 16:
+                raise InputError(f"{path}, line {line + lines}: the file ends inside a row")
+        yield text, line
+        line += lines
+
+
+def split_rows(text: str, line: int, layout: Layout, path: FilePath) -> pl.DataFrame:
+    """Raw fields `f0`, `f1`, ... and `line`. A row with too many fields is an error."""
+    separator, width = layout.separator, layout.width
+    if separator == " ":
+        text, separator = re.sub(r" +", "\t", re.sub(r"(?m)^ +", "", text)), "\t"
+    elif separator != "\t":
+        text = text.replace(f'{separator} "', f'{separator}"').replace('" \n', '"\n')
+    fields = [f"f{position}" for position in range(width + 1)]
+    try:
+        rows = pl.read_csv(
+            # A first row of full width keeps polars from taking the width from the data.
+            (separator * width + "\n" + text).encode(),
+            has_header=False,
+            separator=separator,
+            # Annotators write bare quotes in tab-separated text; `clean` removes whole pairs.
+            quote_char=None if separator == "\t" else '"',
+            schema=dict.fromkeys(fields, pl.String),
+            truncate_ragged_lines=True,
+        )[1:]
+    except pl.exceptions.PolarsError as error:
+        odd = (n for n, row in enumerate(text.split("\n"), line) if row.count('"') % 2)
+        raise InputError(f"{path}, line {next(odd, line)}: a quote is out of place") from error
+    rows = rows.with_row_index("line", line)
+    first = pl.col("f0").fill_null("").str.strip_chars(' "')
+    doubtful = rows.filter((first == "") | first.str.contains(r"^(#|!|```)"))
+    if doubtful.height:
+        rest = pl.concat_str(pl.lit(""), *fields[1:], ignore_nulls=True).str.strip_chars(' "')
+        blank = doubtful.filter((rest == "") | first.str.contains(r"^(##|# |!)"))
+        rows = rows.filter(~pl.col("line").is_in(blank["line"].implode()))
+    long = rows["line"].filter(rows[fields[-1]].str.strip_chars(' "') != "")
+    if len(long):
+        raise InputError(f"{path}, line {long[0]}: more than the table's {width} fields")
+    return rows
+
+
+def clean(cells: pl.Expr) -> pl.Expr:
+    """Cells without quotes, spaces at the ends and the spreadsheet escape; null where empty."""
+    cells = cells.str.strip_chars()
+    inner = cells.str.strip_prefix('"').str.strip_suffix('"')
+    cells = (
+        pl.when(cells.str.starts_with('"') & cells.str.ends_with('"'))
+        .then(inner.str.replace_all('""', '"', literal=True).str.strip_chars())
+        .otherwise(cells)
+    )
+    return cells.str.replace(_ESCAPED, "$1").replace("", None)
+
+
+def unescape(name: str) -> str:
+    """A name from a header, without the spreadsheet escape."""
+    return re.sub(_ESCAPED, r"\1", name)
