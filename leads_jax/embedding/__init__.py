@@ -1,1 +1,33 @@
-"""embedding."""
+"""Graph embeddings on arrays: TransE, ranking, walks and skip-gram, with row-sparse optax."""
+
+from leads_jax.embedding.fitting import Run, fit
+from leads_jax.embedding.negatives import Pools, make_pools
+from leads_jax.embedding.ranking import Pairs, Ranks, known_answers, rank, rank_metrics, top_k
+from leads_jax.embedding.sparse import row_adagrad
+from leads_jax.embedding.training import Settings, State, Triples, embeddings, epoch, init, step
+from leads_jax.embedding.transe import Embeddings, invert, score_triples, scorer
+
+__all__ = [
+    "Embeddings",
+    "Pairs",
+    "Pools",
+    "Ranks",
+    "Run",
+    "Settings",
+    "State",
+    "Triples",
+    "embeddings",
+    "epoch",
+    "fit",
+    "init",
+    "invert",
+    "known_answers",
+    "make_pools",
+    "rank",
+    "rank_metrics",
+    "row_adagrad",
+    "score_triples",
+    "scorer",
+    "step",
+    "top_k",
+]

@@ -1,0 +1,232 @@
+"""TransE's pure training step, and an epoch of them as one scan."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, ArrayLike, Float, Int, PRNGKeyArray
+
+from leads_jax.arrays.shuffle import shuffled_batches
+from leads_jax.embedding import transe
+from leads_jax.embedding.negatives import Pools, draw_like, same_type
+from leads_jax.embedding.sparse import (
+    Optimizer,
+    Table,
+    init_table,
+    row_adagrad,
+    take_rows,
+    update_rows,
+)
+from leads_jax.errors import require
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How to train TransE."""
+
+    dim: int = 128
+    #: 1 or 2. L2 distances to shared negatives are a matrix product, and far faster.
+    norm: int = 2
+    #: "softmax" shares its negatives across the batch; "margin" draws them for each triple.
+    loss: str = "softmax"
+    negatives: int = 256
+    margin: float = 1.0
+    #: "tail", or "both": each time that a triple is seen, a coin picks the end to replace.
+    corrupt: str = "both"
+    #: With `corrupt="both"`, learn each inverse relation instead of negating the relation.
+    reciprocal: bool = True
+    #: Keep entities at this length (1 in the original TransE); None leaves them free.
+    radius: float | None = None
+    #: The standard deviation of the first weights.
+    init_scale: float = 0.1
+    batch: int = 512
+    learning_rate: float = 0.1
+    #: Lower the rate in equal steps, to `1 / epochs` of it in the last epoch.
+    decay: bool = False
+    epochs: int = 20
+    #: Stop after this many validations with no new best score.
+    patience: int = 3
+    validate_every: int = 1
+
+    def __post_init__(self) -> None:
+        require(self.norm in (1, 2), f"norm must be 1 or 2, not {self.norm}")
+        require(self.loss in ("softmax", "margin"), "loss must be softmax or margin")
+        require(self.corrupt in ("both", "tail"), "corrupt must be both or tail")
+        for name in ("dim", "negatives", "batch", "epochs", "patience", "validate_every"):
+            value = getattr(self, name)
+            require(value >= 1 and value % 1 == 0, f"{name} must be 1 or more, not {value}")
+        for name in ("margin", "radius", "init_scale", "learning_rate"):
+            value = getattr(self, name)
+            require(value is None or 0 < value < math.inf, f"{name} must be above 0, not {value}")
+
+    @property
+    def sides(self) -> int:
+        """The vectors that each relation has."""
+        return 2 if self.reciprocal and self.corrupt == "both" else 1
+
+
+class Triples(NamedTuple):
+    """(head, relation, tail) rows with their weights. A weight of 0 marks padding."""
+
+    ids: Int[ArrayLike, "n 3"]
+    weights: Float[ArrayLike, " n"]
+
+
+class State(NamedTuple):
+    """The tables in training. Learnt inverse relations follow the relations."""
+
+    entities: Table
+    relations: Table
+
+
+class Info(NamedTuple):
+    """The weighted mean loss before an update, and the weight that it is a mean over."""
+
+    loss: Float[Array, "*steps"]
+    weight: Float[Array, "*steps"]
+
+
+def init(
+    key: PRNGKeyArray,
+    entities: int,
+    relations: int,
+    settings: Settings,
+    optimizer: Optimizer = row_adagrad,
+) -> State:
+    """Random tables for a graph with that many entities and relations."""
+    bound = settings.init_scale * math.sqrt(3)
+    shape = (entities + settings.sides * relations, settings.dim)
+    rows = jax.random.uniform(key, shape, jnp.float32, -bound, bound)
+    transformation = optimizer(settings.learning_rate)
+    return State(
+        init_table(_to_radius(rows[:entities], settings.radius), transformation),
+        init_table(rows[entities:], transformation),
+    )
+
+
+def embeddings(state: State, settings: Settings) -> transe.Embeddings:
+    """The model in a training state."""
+    relations = state.relations.rows.reshape(settings.sides, -1, settings.dim)
+    return transe.Embeddings(state.entities.rows, relations)
+
+
+def step(
+    key: PRNGKeyArray,
+    state: State,
+    batch: Triples,
+    *,
+    settings: Settings,
+    pools: Pools,
+    optimizer: Optimizer = row_adagrad,
+    learning_rate: ArrayLike | None = None,
+) -> tuple[State, Info]:
+    """One update on the batch's summed loss. `learning_rate`, which may be traced, overrides."""
+    ids, weights = jnp.asarray(batch.ids), jnp.asarray(batch.weights)
+    real, size, shared = weights > 0, len(weights), settings.loss == "softmax"
+    flip, bits = _random_bits(key, size, settings)
+    anchors = jnp.where(flip, ids[:, 2], ids[:, 0])
+    answers = jnp.where(flip, ids[:, 0], ids[:, 2])
+    relations, sign = ids[:, 1], jnp.where(flip & (settings.sides == 1), -1.0, 1.0)
+    if settings.sides == 2:
+        relations += jnp.where(flip, len(state.relations.rows) // 2, 0)
+
+    if shared:
+        # Each type gets a share of the negatives in proportion to its share of the answers.
+        places = jnp.nonzero(real, size=size)[0][jnp.arange(len(bits)) % jnp.maximum(real.sum(), 1)]
+        negatives = draw_like(bits, take_rows(answers, places), pools)
+        counted = same_type(pools, answers[:, None], negatives) & (answers[:, None] != negatives)
+        drawn = jnp.broadcast_to(real.any(), negatives.shape)
+    else:
+        negatives = draw_like(bits, answers[:, None], pools)
+        counted = answers[:, None] != negatives
+        drawn = jnp.repeat(real, settings.negatives)
+
+    def total_loss(anchor: Array, relation: Array, answer: Array, negative: Array) -> Array:
+        points = anchor + sign[:, None] * relation
+        true = transe.distance(points, answer, settings.norm)
+        if shared:
+            false = transe.pairwise_distance(points, negative, settings.norm)
+            return jnp.sum(weights * transe.softmax_loss(true, false, counted))
+        false = transe.distance(points[:, None], negative, settings.norm)
+        return jnp.sum(weights * transe.margin_loss(true, false, counted, settings.margin))
+
+    # The gradient is of the gathered rows: one of the table would be as large as the table.
+    loss, (d_anchor, d_relation, d_answer, d_negative) = jax.value_and_grad(total_loss, range(4))(
+        take_rows(state.entities.rows, anchors),
+        take_rows(state.relations.rows, relations),
+        take_rows(state.entities.rows, answers),
+        take_rows(state.entities.rows, negatives),
+    )
+    transformation = optimizer(settings.learning_rate if learning_rate is None else learning_rate)
+    touched = jnp.concatenate([anchors, answers, negatives.ravel()])
+    state = State(
+        update_rows(
+            state.entities,
+            jnp.where(jnp.concatenate([real, real, drawn]), touched, len(state.entities.rows)),
+            jnp.concatenate([d_anchor, d_answer, d_negative.reshape(-1, settings.dim)]),
+            transformation,
+            lambda rows: _to_radius(rows, settings.radius),
+        ),
+        update_rows(
+            state.relations,
+            jnp.where(real, relations, len(state.relations.rows)),
+            d_relation,
+            transformation,
+        ),
+    )
+    weight = weights.sum()
+    return state, Info(loss / jnp.where(weight > 0, weight, 1), weight)
+
+
+def epoch(
+    key: PRNGKeyArray,
+    state: State,
+    triples: Triples,
+    *,
+    settings: Settings,
+    pools: Pools,
+    optimizer: Optimizer = row_adagrad,
+    learning_rate: ArrayLike | None = None,
+) -> tuple[State, Info]:
+    """A `step` for each batch of the shuffled triples; the `Info` has one entry per step."""
+    ids, weights = jnp.asarray(triples.ids), jnp.asarray(triples.weights)
+    batch = min(settings.batch, len(ids))
+    keys = jax.random.split(key, 1 + -(-len(ids) // batch))
+    order, mask = shuffled_batches(keys[0], len(ids), batch)
+    batches = Triples(take_rows(ids, order), jnp.where(mask, take_rows(weights, order), 0))
+
+    def advance(state: State, inputs: tuple[Array, Triples]) -> tuple[State, Info]:
+        return step(
+            inputs[0],
+            state,
+            inputs[1],
+            settings=settings,
+            pools=pools,
+            optimizer=optimizer,
+            learning_rate=learning_rate,
+        )
+
+    return jax.lax.scan(advance, state, (keys[1:], batches))
+
+
+def _random_bits(key: PRNGKeyArray, size: int, settings: Settings) -> tuple[Array, Array]:
+    """Which triples to turn round, and bits for the negatives, from one draw.
+
+    Every draw is slow to compile. A triple's bits do not depend on how many triples follow it.
+    """
+    count = settings.negatives
+    if settings.loss == "softmax":
+        bits = jax.random.bits(key, (count + size,), jnp.uint32)
+        coins, bits = bits[count:], bits[:count]
+    else:
+        bits = jax.random.bits(key, (size, 1 + count), jnp.uint32)
+        coins, bits = bits[:, 0], bits[:, 1:]
+    return (coins % 2 == 1) & (settings.corrupt == "both"), bits
+
+
+def _to_radius(rows: Array, radius: float | None) -> Array:
+    if radius is None:
+        return rows
+    return rows * (radius * jax.lax.rsqrt(jnp.square(rows).sum(axis=1, keepdims=True) + 1e-20))
