@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Collection
 from typing import NamedTuple
 
-from leads_jax.errors import InputError
 from leads_jax.formats.text import FilePath, WrongKindError
 
 KINDS = {
@@ -107,11 +106,8 @@ def find_layout(text: str, path: FilePath) -> Layout:
     declared = next((kind for kind, mark in _DECLARED.items() if re.search(mark, top)), None)
     comments, lines = _first_lines(text)
     separator = _find_separator(list((lines or comments).values()))
-    try:
-        above = {number: split_line(line, separator) for number, line in comments.items()}
-        rows = {number: split_line(line, separator) for number, line in lines.items()}
-    except csv.Error as error:
-        raise InputError(f"{path}: cannot be read as a table ({error})") from error
+    above = {number: split_line(line, separator) for number, line in comments.items()}
+    rows = {number: split_line(line, separator) for number, line in lines.items()}
     rows = {number: row for number, row in rows.items() if any(row)}
     width = max(map(len, rows.values()), default=1)
 
@@ -131,9 +127,18 @@ def find_layout(text: str, path: FilePath) -> Layout:
 
 def split_line(line: str, separator: str) -> list[str]:
     """The fields of one line, unquoted and trimmed."""
+    if separator == " " and '"' not in line:
+        return line.split()
     if '"' not in line:
-        return [field.strip() for field in line.split(None if separator == " " else separator)]
-    fields = next(csv.reader([line.strip(" ")], delimiter=separator, skipinitialspace=True))
+        fields = line.split(separator)
+        return [field.strip() for field in fields] if " " in line or not line.isascii() else fields
+    try:
+        reader = csv.reader(
+            [line.strip(" ")], delimiter=separator, skipinitialspace=True, strict=True
+        )
+        fields = next(reader)
+    except csv.Error:  # A stray quote is text.
+        fields = [re.sub(r'^ *"(.*)" *$', r"\1", field) for field in line.split(separator)]
     return [field.strip() for field in fields]
 
 

@@ -1,16 +1,58 @@
 """Delimited text to a frame of strings, with the line that each row came from."""
 
+import itertools
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
 
 import polars as pl
 
 from leads_jax.errors import InputError
-from leads_jax.formats.layout import Layout, split_line
-from leads_jax.formats.text import FilePath
+from leads_jax.formats.layout import Layout, find_layout, split_line
+from leads_jax.formats.text import FilePath, read_blocks
 
 # The inverse of the escape in `output.write_table`.
 _ESCAPED = r"^'('*[=+\-@])"
+
+
+class Source(NamedTuple):
+    """An open file whose layout is known. Its blocks can be read once."""
+
+    path: FilePath
+    layout: Layout
+    top: str  # the first block
+    blocks: Iterator[str]
+
+    @classmethod
+    def from_text(cls, path: FilePath, text: str) -> "Source":
+        """A source for text that has been read already."""
+        return cls(path, find_layout(text, path), text, iter([text]))
+
+    def first_rows(self) -> list[list[str]]:
+        """A sample of the rows of data, each with the table's width."""
+        skip, width = self.layout.skip, self.layout.width
+        lines = itertools.islice(re.finditer(r".*\n?", self.top), skip, skip + 50)
+        rows = (split_line(line[0].rstrip("\n"), self.layout.separator) for line in lines)
+        data = (row for row in rows if any(row) and not row[0].startswith(("#", "```")))
+        return [(row + [""] * width)[:width] for row in data]
+
+    def columns(self, **positions: int | None) -> pl.DataFrame:
+        """As `read_columns`. A column whose position is None is all null."""
+        found = {name: at for name, at in positions.items() if at is not None}
+        rows = read_columns(self.blocks, self.layout, self.path, found)
+        return rows.with_columns(pl.lit(None, pl.String).alias(n) for n in positions.keys() - found)
+
+    def refuse(self, rows: pl.DataFrame, cause: str) -> None:
+        """If there are any `rows`, raise `cause`, filled in from the first of them."""
+        for row in rows.head(1).iter_rows(named=True):
+            raise InputError(f"{self.path}, line {row['line']}: {cause.format(**row)}")
+
+
+def open_source(path: FilePath) -> Source:
+    """Open a file and find its layout."""
+    blocks = read_blocks(path)
+    top = next(blocks)
+    return Source(path, find_layout(top, path), top, itertools.chain([top], blocks))
 
 
 def read_columns(
@@ -96,4 +138,4 @@ def clean(cells: pl.Expr) -> pl.Expr:
 
 def unescape(name: str) -> str:
     """A name from a header, without the spreadsheet escape."""
-    return re.sub(_ESCAPED, r"\1", name)
+    return re.sub(_ESCAPED, r"\1", name) if name.startswith("'") else name
