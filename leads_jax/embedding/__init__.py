@@ -1,6 +1,6 @@
 """Graph embeddings on arrays: TransE, ranking, walks and skip-gram, with row-sparse optax."""
 
-from leads_jax.embedding.fitting import Run, fit
+from leads_jax.embedding.fitting import Run, fit, start
 from leads_jax.embedding.negatives import Pools, make_pools
 from leads_jax.embedding.ranking import Pairs, Ranks, known_answers, rank, rank_metrics, top_k
 from leads_jax.embedding.sparse import row_adagrad
@@ -28,6 +28,7 @@ __all__ = [
     "row_adagrad",
     "score_triples",
     "scorer",
+    "start",
     "step",
     "top_k",
 ]

@@ -24,8 +24,8 @@ class Run(NamedTuple):
     """All that is needed to go on from the end of an epoch."""
 
     state: State
-    #: The model with the best validation score; None before the first validation.
-    best: Embeddings | None
+    #: The model with the best validation score; it has no rows before the first validation.
+    best: Embeddings
     #: The first batch's loss before any update, then each finished epoch's mean.
     losses: Float[np.ndarray, " epochs_and_one"]
     #: One for each validation.
@@ -35,6 +35,19 @@ class Run(NamedTuple):
     def epochs(self) -> int:
         """The number of finished epochs."""
         return max(len(self.losses) - 1, 0)
+
+
+def start(
+    key: PRNGKeyArray,
+    entities: int,
+    relations: int,
+    settings: Settings,
+    optimizer: Optimizer = row_adagrad,
+) -> Run:
+    """The run with which `fit` begins. Its tables may be replaced, for a warm start."""
+    state = _init(key, entities, relations, _compiled_part(settings), optimizer)
+    nothing = np.empty((0, settings.dim), np.float32)
+    return Run(state, Embeddings(nothing, nothing[None]), np.empty(0), np.empty(0))
 
 
 def fit(
@@ -62,11 +75,14 @@ def fit(
     pools = make_pools(np.zeros(entities, np.int8)) if pools is None else pools
     require(np.shape(pools.start) == (entities,), "pools must have one type per entity")
     data, pools = jax.device_put((data, pools))
-    static = replace(settings, learning_rate=1, decay=False, epochs=1, patience=1, validate_every=1)
+    static = _compiled_part(settings)
     if resume is None:
-        state = _init(key, entities, relations, static, optimizer)
-        run = Run(state, None, np.empty(0), np.empty(0))
+        run = start(key, entities, relations, settings, optimizer)
     else:
+        shapes = [table.rows.shape for table in resume.state]
+        wanted = [(rows, settings.dim) for rows in (entities, settings.sides * relations)]
+        require(shapes == wanted, "the run to resume is of another graph or other settings")
+        # A copy, because each epoch uses up the state that it is given.
         run = resume._replace(state=jax.device_put(jax.tree.map(np.array, resume.state)))
 
     while run.epochs < settings.epochs and not _stalled(run.scores, settings.patience):
@@ -80,8 +96,8 @@ def fit(
         if callback:
             callback(run)
 
-    model = run.best or _on_host(run.state, settings)
-    if run.best is None and run.losses[-1] > _WORST_GROWTH * max(run.losses[0], 1):
+    model = run.best if len(run.scores) else _on_host(run.state, settings)
+    if run.losses[-1] > _WORST_GROWTH * max(run.losses[0], 1):
         raise DivergedError(
             f"the loss rose from {run.losses[0]:.3g} to {run.losses[-1]:.3g}: "
             "lower the learning rate"
@@ -114,6 +130,10 @@ def _epoch(
     )
 
 
+def _compiled_part(settings: Settings) -> Settings:
+    return replace(settings, learning_rate=1, decay=False, epochs=1, patience=1, validate_every=1)
+
+
 def _checked(
     triples: ArrayLike, weights: ArrayLike | None, entities: int, relations: int
 ) -> Triples:
@@ -137,8 +157,8 @@ def _checked(
 def _with_loss(losses: np.ndarray, info: Info) -> np.ndarray:
     if not np.isfinite(info.loss).all():
         raise DivergedError("the loss is no longer finite: lower the learning rate")
-    start = losses if len(losses) else np.asarray(info.loss[:1], float)
-    return np.append(start, np.average(info.loss, weights=info.weight))
+    before = losses if len(losses) else np.asarray(info.loss[:1], float)
+    return np.append(before, np.average(info.loss, weights=info.weight))
 
 
 def _on_host(state: State, settings: Settings) -> Embeddings:
@@ -152,7 +172,7 @@ def _validated(run: Run, validate: Callable[[Embeddings], float], settings: Sett
     model = jax.tree.map(np.array, _on_host(run.state, settings))
     score = float(validate(model))
     require(not np.isnan(score), "the validation score is NaN")
-    best = model if run.best is None or score > run.scores.max() else run.best
+    best = model if not len(run.scores) or score > run.scores.max() else run.best
     return run._replace(best=best, scores=np.append(run.scores, score))
 
 

@@ -39,6 +39,8 @@ class Settings:
     reciprocal: bool = True
     #: Keep entities at this length (1 in the original TransE); None leaves them free.
     radius: float | None = None
+    #: The weight of the squared lengths of each triple's two entities in its loss.
+    penalty: float = 0.0
     #: The standard deviation of the first weights.
     init_scale: float = 0.1
     batch: int = 512
@@ -54,6 +56,7 @@ class Settings:
         require(self.norm in (1, 2), f"norm must be 1 or 2, not {self.norm}")
         require(self.loss in ("softmax", "margin"), "loss must be softmax or margin")
         require(self.corrupt in ("both", "tail"), "corrupt must be both or tail")
+        require(0 <= self.penalty < math.inf, f"penalty must be 0 or more, not {self.penalty}")
         for name in ("dim", "negatives", "batch", "epochs", "patience", "validate_every"):
             value = getattr(self, name)
             require(value >= 1 and value % 1 == 0, f"{name} must be 1 or more, not {value}")
@@ -148,9 +151,13 @@ def step(
         true = transe.distance(points, answer, settings.norm)
         if shared:
             false = transe.pairwise_distance(points, negative, settings.norm)
-            return jnp.sum(weights * transe.softmax_loss(true, false, counted))
-        false = transe.distance(points[:, None], negative, settings.norm)
-        return jnp.sum(weights * transe.margin_loss(true, false, counted, settings.margin))
+            losses = transe.softmax_loss(true, false, counted)
+        else:
+            false = transe.distance(points[:, None], negative, settings.norm)
+            losses = transe.margin_loss(true, false, counted, settings.margin)
+        if settings.penalty:
+            losses += settings.penalty * jnp.sum(jnp.square(anchor) + jnp.square(answer), axis=1)
+        return jnp.sum(weights * losses)
 
     # The gradient is of the gathered rows: one of the table would be as large as the table.
     loss, (d_anchor, d_relation, d_answer, d_negative) = jax.value_and_grad(total_loss, range(4))(

@@ -1,0 +1,90 @@
+"""Tables of head, relation and tail."""
+
+import logging
+from itertools import chain
+
+import polars as pl
+
+from leads_jax.errors import InputError, require
+from leads_jax.formats.layout import Layout, column_key, find_layout
+from leads_jax.formats.table import read_columns
+from leads_jax.formats.text import FilePath, read_blocks
+
+COLUMNS = ("head", "relation", "tail")
+
+_log = logging.getLogger(__name__)
+_NAMES = {
+    "head": ("head", "subject", "source", "from", "headlabel", "headid", "entity1"),
+    "relation": ("relation", "predicate", "rel", "relationlabel", "relationid", "metaedge"),
+    "tail": ("tail", "object", "target", "to", "taillabel", "tailid", "entity2"),
+}
+_HINT = "name the columns head, relation and tail"
+
+
+def read_triples(path: FilePath) -> pl.DataFrame:
+    """Columns `head`, `relation` and `tail` as text, and `weight` if the header names one.
+
+    A header finds them by name; without one they are the file's three columns, in that order.
+    """
+    blocks = read_blocks(path)
+    first = next(blocks)
+    layout = find_layout(first, path)
+    layout.expect(path, {"table"}, "a table of triples")
+    require(layout.width >= 3, f"{path}: triples need three columns, and this has {layout.width}")
+    layout = _settle_header(first, layout, path)
+    if layout.skip > bool(layout.header):
+        _log.info("%s: the triples start on line %d", path, layout.skip + 1)
+    rows = read_columns(chain([first], blocks), layout, path, _positions(layout, path))
+    require(rows.height, f"{path}: there are no triples")
+    if "extra" in rows.columns:
+        line = rows["line"].filter(rows["extra"].is_not_null()).first()
+        require(line is None, f"{path}, line {line!s}: over three columns; {_HINT}")
+        rows = rows.drop("extra")
+    for column in rows.columns:
+        line = rows["line"].filter(rows[column].is_null()).first()
+        require(line is None, f"{path}, line {line!s}: the {column} is missing")
+    if "weight" in rows.columns:
+        rows = rows.with_columns(_weights(rows, layout, path))
+    return rows.drop("line")
+
+
+def _settle_header(text: str, layout: Layout, path: FilePath) -> Layout:
+    """Any word can be an entity, so a header is a row that names the relation's column."""
+    if layout.column(*_NAMES["relation"]) is not None:
+        return layout
+    every = {str(position): position for position in range(min(layout.width, 100))}
+    rows = read_columns(text, layout, path, every)
+    if layout.header:
+        # Neither a known header nor a known relation: a guess could lose or invent a triple.
+        is_triple = layout.header[1] in rows["1"]
+        require(is_triple, f"{path}, line {layout.skip}: if this is a header, {_HINT}")
+        return layout._replace(header=(), skip=layout.skip - 1)
+    if rows.height:
+        line, *cells = rows.row(0)
+        for position, cell in enumerate(cells):
+            if column_key(cell or "") in _NAMES["relation"] and cell not in rows[str(position)][1:]:
+                return layout._replace(header=tuple(cell or "" for cell in cells), skip=line)
+    return layout
+
+
+def _positions(layout: Layout, path: FilePath) -> dict[str, int]:
+    if not layout.header:
+        return {"head": 0, "relation": 1, "tail": 2} | ({"extra": 3} if layout.width > 3 else {})
+    found = {name: layout.column(*words) for name, words in _NAMES.items()}
+    if layout.width == 3 and found == {"head": None, "relation": 1, "tail": None}:
+        found = {"head": 0, "relation": 1, "tail": 2}
+    require(None not in found.values(), f"{path}, line {layout.skip}: {_HINT}")
+    found["weight"] = layout.column("weight")
+    return {name: position for name, position in found.items() if position is not None}
+
+
+def _weights(rows: pl.DataFrame, layout: Layout, path: FilePath) -> pl.Series:
+    text = rows["weight"]
+    if layout.separator == ";":
+        text = text.str.replace(",", ".", literal=True)
+    weights = text.cast(pl.Float32, strict=False)
+    wrong = rows.filter(~(weights.is_finite() & (weights > 0)).fill_null(False))
+    if wrong.height:
+        line, value = wrong.select("line", "weight").row(0)
+        raise InputError(f"{path}, line {line}: the weight {value[:40]!r} is not a number above 0")
+    return weights
