@@ -1,0 +1,1 @@
+"""The predictors. Each is a module with the two functions of `interface.Method`."""
