@@ -43,12 +43,21 @@ def read_ec_table(path: FilePath) -> CountTable:
     position = enzyme_column(source)
     if is_gene_list(source, position):
         raise WrongKindError(path, "a list of one genome's ECs", "a table of EC counts by sample")
-    table = ec_counts(source, position)
+    table = ec_counts(source, position, sample_name(Path(path)))
     log.info("%s: read %d samples and %d enzymes", path, *table.values.shape)
     return table
 
 
 def enzyme_column(source: Source) -> int | None:
+    """As `find_enzymes`, but refuse pathway definitions and calls, which also hold ECs."""
+    position, column = find_enzymes(source), source.layout.column
+    calls = None not in (column(*_PATHWAYS), column("present", "probability"))
+    if calls or _share_of_pathways([row[0] for row in source.first_rows()]) > 0.3:
+        raise WrongKindError(source.path, "a table of pathways", "enzymes")
+    return position
+
+
+def find_enzymes(source: Source) -> int | None:
     """The column of a plain table that holds the enzymes, or None if the header does."""
     layout, rows = source.layout, source.first_rows()
     named = layout.column("ec", "ec number", "ec numbers", "ecs")
@@ -92,8 +101,8 @@ def is_gene_list(source: Source, position: int | None) -> bool:
     return not numeric or (numeric == [0] and position == 1 and not layout.header)
 
 
-def ec_counts(source: Source, position: int | None) -> CountTable:
-    """A plain table's counts, where `position` is its `enzyme_column`."""
+def ec_counts(source: Source, position: int | None, name: str) -> CountTable:
+    """A plain table's counts, given its `enzyme_column` and a `name` for an unnamed sample."""
     layout = source.layout
     if position is None:
         return _samples_in_rows(source, parse_enzyme, 0)
@@ -110,7 +119,7 @@ def ec_counts(source: Source, position: int | None) -> CountTable:
     if count is None and others:
         require(len(others) == 1, f"{source.path}: name the columns sample, ec and count")
         count = others[0]
-    return _long(source, sample, position, count, parse_enzyme, 0)
+    return _long(source, name if sample is None else sample, position, count, parse_enzyme, 0)
 
 
 def read_label_table(path: FilePath, samples: Collection[str] = ()) -> CountTable:
@@ -243,15 +252,17 @@ def _totals_first(names: list[str | None], is_part: list[bool]) -> list[str | No
 
 def _long(
     source: Source,
-    sample: int | None,
+    sample: int | str,
     column: int,
     count: int | None,
     parse: Callable[[str], str | None],
     least: int,
 ) -> CountTable:
-    rows = source.columns(sample=sample, label=column, count=count)
-    if sample is None:
-        rows = rows.with_columns(sample=pl.lit(sample_name(Path(source.path))))
+    """A row per count. `sample` is a column, or the name of the only sample."""
+    position = sample if isinstance(sample, int) else None
+    rows = source.columns(sample=position, label=column, count=count)
+    if position is None:
+        rows = rows.with_columns(sample=pl.lit(sample))
     elif rows.height > 1 and column_key(rows["sample"][-1] or "") in _TOTALS:
         _say_left_out(source, "rows", [rows["sample"][-1]])
         rows = rows[:-1]

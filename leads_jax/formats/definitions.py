@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from leads_jax.errors import InputError, require
-from leads_jax.formats.counts import enzyme_column
+from leads_jax.formats.counts import find_enzymes
 from leads_jax.formats.ec import find_ecs, parse_ec, split_ecs
 from leads_jax.formats.matrix import parse_numbers
 from leads_jax.formats.names import SAMPLE_COLUMNS, check_samples, some
@@ -98,7 +98,7 @@ def _gapseq(source: Source) -> tuple[list[tuple], list[tuple]]:
 
 def _two_columns(source: Source) -> tuple[list[tuple], list[tuple]]:
     """Each row is one step, whose cell may list alternative ECs as `a/b`."""
-    layout, ec = source.layout, enzyme_column(source)
+    layout, ec = source.layout, find_enzymes(source)
     wanted = f"{source.path}: definitions need a column of pathways and one of ECs"
     require(ec is not None and layout.width > 1, wanted)
     pathway = layout.column("pathway", "pathway id", "pwy")
@@ -213,7 +213,7 @@ def read_transfers(path: FilePath) -> pl.DataFrame:
     source.layout.expect(path, {"table", "embl"}, "a table of EC transfers")
     cells: Iterable[tuple[str, ...]]
     if source.layout.kind == "embl":
-        text = re.sub(r"\nDE +(?!Transferred)", " ", "".join(source.blocks))
+        text = re.sub(r"\nDE +(?!Transferred)", " ", source.whole_text())
         cells = re.findall(r"(?m)^ID +(\S+)\nDE +Transferred entry:(.*)", text)
     else:
         layout = source.layout
@@ -266,7 +266,7 @@ def read_completeness(path: FilePath) -> dict[str, float]:
     """
     source = open_source(path)
     if re.search(r"(?m)^-{20,}\n +Bin Id  ", source.top):  # CheckM 1 aligns columns with spaces.
-        text = re.sub(r"(?m)^[-\[].*|^ +| +$", "", "".join(source.blocks))
+        text = re.sub(r"(?m)^[-\[].*|^ +| +$", "", source.whole_text())
         source = Source.from_text(path, re.sub(r"  +", "\t", text))
     layout = source.layout
     layout.expect(path, {"table"}, "a table of completeness")

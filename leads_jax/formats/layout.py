@@ -104,6 +104,8 @@ def find_layout(text: str, path: FilePath) -> Layout:
         if re.search(mark, top, re.MULTILINE):
             return Layout(kind)
     declared = next((kind for kind, mark in _DECLARED.items() if re.search(mark, top)), None)
+    if declared == "gff" and top.startswith("##gff-version 3\n") and "\t" in text:
+        return Layout("gff", width=9)
     comments, lines = _first_lines(text)
     separator = _find_separator(list((lines or comments).values()))
     above = {number: split_line(line, separator) for number, line in comments.items()}

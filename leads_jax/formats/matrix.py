@@ -161,6 +161,8 @@ def from_long(samples: list[str], rows: pl.DataFrame) -> CountTable:
 
 def stack_tables(tables: Sequence[CountTable]) -> CountTable:
     """One table with the samples of all, over the union of their columns."""
+    if len(tables) == 1:
+        return tables[0]
     values = scipy.sparse.block_diag([table.values for table in tables], format="csr")
     samples = [sample for table in tables for sample in table.samples]
     return merge_columns(samples, [name for table in tables for name in table.columns], values)

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import polars as pl
 
-from leads_jax.errors import InputError
+from leads_jax.errors import InputError, require
 from leads_jax.formats.layout import Layout, find_layout, split_line
-from leads_jax.formats.text import FilePath, read_blocks
+from leads_jax.formats.text import MAX_WHOLE, FilePath, read_blocks
 
 # The inverse of the escape in `output.write_table`.
 _ESCAPED = r"^'('*[=+\-@])"
@@ -27,6 +27,15 @@ class Source(NamedTuple):
     def from_text(cls, path: FilePath, text: str) -> "Source":
         """A source for text that has been read already."""
         return cls(path, find_layout(text, path), text, iter([text]))
+
+    def whole_text(self) -> str:
+        """All the text at once, within the limit for that."""
+        blocks, size = [], 0
+        for block in self.blocks:
+            blocks.append(block)
+            size += len(block)
+            require(size <= MAX_WHOLE, f"{self.path}: over the limit of {MAX_WHOLE >> 20:,} MB")
+        return "".join(blocks)
 
     def first_rows(self) -> list[list[str]]:
         """A sample of the rows of data, each with the table's width."""

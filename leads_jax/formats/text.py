@@ -40,11 +40,10 @@ codecs.register_error(
 
 
 class WrongKindError(InputError):
-    """A file is of another kind than the one asked for; `found` says which."""
+    """A file is of another kind than the one asked for."""
 
-    def __init__(self, path: FilePath, found: str, wanted: str) -> None:
-        super().__init__(f"{path}: this is {found}, not {wanted}")
-        self.found = found
+    def __init__(self, path: FilePath, found: str, wanted: str = "") -> None:
+        super().__init__(f"{path}: this is {found}" + (wanted and f", not {wanted}"))
 
 
 def read_text(path: FilePath) -> str:
@@ -72,7 +71,8 @@ def read_blocks(path: FilePath, limit: int = MAX_STREAMED) -> Iterator[str]:
                 f"{path}: expands over {MAX_EXPANSION} times; decompress it first if it is sound",
             )
             yield block
-    require(total, f"{path}: the file is empty")
+    if not total:
+        raise WrongKindError(path, "an empty file")
 
 
 @contextmanager
