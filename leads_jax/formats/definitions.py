@@ -197,7 +197,10 @@ def _class(hierarchy: list[str]) -> str | None:
     """The class two levels below the root, in words. gapseq lists the main lineage last."""
     start = hierarchy.index("Pathways") if "Pathways" in hierarchy else 0
     below = [name for name in hierarchy[start:] if name and name not in _ROOT_CLASSES]
-    below = below[:2] or [name for name in hierarchy if name and name not in _ROOT_CLASSES][-1:]
+    below = (
+        below[: 1 if below[:1] == ["Detoxification"] else 2]
+        or [name for name in hierarchy if name and name not in _ROOT_CLASSES][-1:]
+    )
     if not below:
         return None
     words = " ".join(_CLASS_WORDS.get(word, word) for word in below[-1].lower().split("-"))
