@@ -33,7 +33,11 @@ _COUNTS = ("count", "counts", "taxon function abun", "abundance", "copies", "n",
 _STRATA = ("taxon", "taxa", "taxonomy", "seq", "sequence", "otu", "asv", "species", "genus")
 _PATHWAYS = ("pathway", "pathway id", "pathways", "pwy")
 _DESCRIPTIONS = re.compile(r"(ec|enzyme|pathway|common)?(description|name|definition)|metadata.*|")
+_MEANT_AS_NUMBER = re.compile(
+    r"(?i)[-+−]?(\d[\d,]*\.?\d*|\.\d+)(e[-+]?\d+)?|true|false|n/?a|nan|inf"
+)
 _TOTALS = ("total", "totals", "sum", "grandtotal")
+_WHOLE = ("", "all", *_TOTALS)
 
 
 def read_ec_table(path: FilePath) -> CountTable:
@@ -61,7 +65,7 @@ def find_enzymes(source: Source) -> int | None:
     """The column of a plain table that holds the enzymes, or None if the header does."""
     layout, rows = source.layout, source.first_rows()
     named = layout.column("ec", "ec number", "ec numbers", "ecs")
-    if named is not None:
+    if named is not None and not any(map(is_enzyme, layout.header[-3:])):
         return named
 
     def holds_enzymes(cell: str) -> bool:
@@ -78,7 +82,9 @@ def find_enzymes(source: Source) -> int | None:
     choices: dict[int | None, tuple[bool, float]] = {
         position: strength([row[position] for row in rows]) for position in sorted(ends)
     }
-    choices[None] = strength(layout.header[1:][-200:])
+    choices[None] = strength(
+        [name for name in layout.header[-200:] if name.lower() not in SAMPLE_COLUMNS]
+    )
     best = max(choices, key=lambda position: choices[position])
     if not choices[best][0]:
         if _share_of_pathways([*layout.header, *(row[0] for row in rows)]) > 0.3:
@@ -92,7 +98,7 @@ def is_gene_list(source: Source, position: int | None) -> bool:
     layout = source.layout
     if position is None or layout.column(*_COUNTS) is not None:
         return False
-    if layout.column(*GENE_COLUMNS) is not None:
+    if layout.column(*GENE_COLUMNS) not in (None, position):
         return True
     if layout.column(*SAMPLE_COLUMNS) is not None:
         return False
@@ -237,7 +243,7 @@ def _samples_in_columns(
     names = [parse(name) for name in labels]
     _say_left_out(source, "rows", [old for old, new in zip(labels, names, strict=True) if not new])
     parts = [
-        "|" in cells[0].strip("|") or "".join(cells[1:]).lower() not in ("", "all", *_TOTALS)
+        "|" in cells[0].strip("|") or "".join(cells[1:]).lower() not in _WHOLE
         for cells in grid.labels
     ]
     return merge_columns(samples, _totals_first(names, parts), grid.values.T.tocsr()[columns])
@@ -260,7 +266,8 @@ def _long(
 ) -> CountTable:
     """A row per count. `sample` is a column, or the name of the only sample."""
     position = sample if isinstance(sample, int) else None
-    rows = source.columns(sample=position, label=column, count=count)
+    stratum = source.layout.column(*_STRATA)
+    rows = source.columns(sample=position, label=column, count=count, stratum=stratum)
     if position is None:
         rows = rows.with_columns(sample=pl.lit(sample))
     elif rows.height > 1 and column_key(rows["sample"][-1] or "") in _TOTALS:
@@ -278,7 +285,13 @@ def _long(
         orient="row",
     )
     samples = rows["sample"].unique(maintain_order=True).to_list()
-    return from_long(samples, rows.with_columns(value=value).join(lookup, on="label"))
+    rows = rows.with_columns(value=value).join(lookup, on="label")
+    # As in `_totals_first`.
+    is_part = pl.col("label").str.contains(r".\|\D")
+    is_part |= ~pl.col("stratum").fill_null("").str.to_lowercase().is_in(_WHOLE)
+    if rows.select(is_part.any()).item():
+        rows = rows.filter(~is_part | is_part.all().over("sample", "column"))
+    return from_long(samples, rows)
 
 
 def _entries(label: str, parse: Callable[[str], str | None]) -> set[str]:
@@ -301,8 +314,8 @@ def _column_shares(source: Source) -> dict[int, tuple[int, int]]:
     rows, width = source.first_rows(), source.layout.width
     shares = {}
     for position in sorted({*range(min(width, 12)), *range(max(width - 4, 0), width)}):
-        cells = pl.Series([row[position] for row in rows if row[position]], dtype=pl.String)
-        numbers = int(np.isfinite(parse_numbers(cells, ";")).sum())
+        cells = [row[position] for row in rows if row[position]]
+        numbers = sum(bool(_MEANT_AS_NUMBER.fullmatch(cell)) for cell in cells)
         shares[position] = (numbers, len(cells) - numbers)
     return shares
 

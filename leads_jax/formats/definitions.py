@@ -71,7 +71,7 @@ def read_definitions(path: FilePath, reactions: FilePath | None = None) -> Defin
 
 def plain_name(name: str) -> str:
     """A MetaCyc name without its markup: `&beta;-<i>D</i>-glucose` is `β-D-glucose`."""
-    return html.unescape(re.sub(r"(?i)</?(i|b|em|sub|sup|small)>", "", name)).strip()
+    return " ".join(html.unescape(re.sub(r"(?i)</?(i|b|em|sub|sup|small)>", "", name)).split())
 
 
 def _gapseq(source: Source) -> tuple[list[tuple], list[tuple]]:
@@ -80,6 +80,7 @@ def _gapseq(source: Source) -> tuple[list[tuple], list[tuple]]:
     rows = rows.fill_null("").with_columns(pl.col("id").str.strip_chars("|"))
     source.refuse(rows.filter(pl.col("id") == ""), "no pathway id")
     source.refuse(rows.filter(~pl.col("id").is_first_distinct()), "{id} is defined twice")
+    source.refuse(rows.filter(pl.col("reaId") == ""), "{id} has no reactions")
     reactions, ecs = (pl.col(name).str.count_matches(",") for name in ("reaId", "reaEc"))
     uneven = rows.filter((reactions != ecs) & (pl.col("reaEc") != ""))
     source.refuse(uneven, "{id} has unequal numbers of reactions and ECs")
@@ -216,7 +217,7 @@ def read_transfers(path: FilePath) -> pl.DataFrame:
     source.layout.expect(path, {"table", "embl"}, "a table of EC transfers")
     cells: Iterable[tuple[str, ...]]
     if source.layout.kind == "embl":
-        text = re.sub(r"\nDE +(?!Transferred)", " ", source.whole_text())
+        text = re.sub(r"\nDE {3}(?!Transferred)", " ", source.whole_text())
         cells = re.findall(r"(?m)^ID +(\S+)\nDE +Transferred entry:(.*)", text)
     else:
         layout = source.layout
@@ -248,7 +249,11 @@ def read_equations(path: FilePath) -> pl.DataFrame:
     require(None not in (reaction, equation), f"{path}: needs the columns id and equation")
     rows = source.columns(reaction=reaction, equation=equation, ecs=column("enzymes", "ec", "ecs"))
     sides = (
-        pl.col("equation").fill_null("").str.replace(r"(^| )<?(=|--?)>?( |$)", "\t").str.split("\t")
+        pl.col("equation")
+        .fill_null("")
+        .str.replace_all("\xa0", " ")
+        .str.replace(r"(^| )<?(=|--?)>?( |$)", "\t")
+        .str.split("\t")
     )
     source.refuse(rows.filter(sides.list.len() != 2), "the equation of {reaction} has no arrow")
     compound = pl.element().str.strip_chars().str.replace_all(r"^(\([^ ]*\)|[\d.]+) +|\[\w+\]$", "")
@@ -283,7 +288,9 @@ def read_completeness(path: FilePath) -> dict[str, float]:
     check_samples(samples, lambda i: f"{path}, line {rows['line'][i]}")
     values = parse_numbers(rows["value"].str.strip_chars("% "), ";").astype(float)
     bad = ~((values >= 0) & (values <= 100)) | rows["value"].is_null().to_numpy()
-    source.refuse(rows.filter(bad), "completeness {value} is not a number from 0 to 100")
+    source.refuse(
+        rows.filter(bad).fill_null(""), "completeness {value!r} is not a number from 0 to 100"
+    )
     percent = (
         layout.column("contamination") is not None and layout.column("bin id", "name") is not None
     )

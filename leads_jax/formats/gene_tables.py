@@ -48,10 +48,14 @@ def read_kofamscan(source: Source) -> pl.DataFrame:
     """The detailed output, aligned or tab-separated. Only rows marked `*` pass the threshold."""
     gap = r'[\s,;"]'
     pattern = rf"^{gap}*(?P<mark>\*?){gap}*(?P<gene>[^\s,;\"#]\S*?){gap}+K\d{{5}}{gap}(?P<text>.*)"
-    parts = []
+    parts, line = [], 1
     for block in source.blocks:
-        hits = pl.Series([block]).str.split("\n")[0].str.extract_groups(pattern).struct.unnest()
+        lines = pl.Series([block]).str.split("\n")[0]
+        hits = lines.str.extract_groups(pattern).struct.unnest().with_row_index("line", line)
+        broken = hits.filter(lines.str.starts_with("*") & hits["gene"].is_null())
+        source.refuse(broken, "this hit has no gene and KO; is the file truncated?")
         parts.append(hits.drop_nulls("gene"))
+        line += len(lines) - 1
     rows = pl.concat(parts)
     if weak := (rows["mark"] == "").sum():
         log.info("%s: left out %d hits below their threshold", source.path, weak)

@@ -38,7 +38,8 @@ _MARKS = {
     "genbank": r"^LOCUS {2,}\S",
     "embl": r"^ID {3}\S.*\n(XX|DE|AC)\b",
     "ptools": r"^UNIQUE-ID - ",
-    "pf": r"^(ID|NAME)[\t ]+\S.*\n+(NAME|ID|STARTBASE|FUNCTION|PRODUCT-TYPE|EC|METACYC)[\t ]",
+    "pf": r"^(ID|NAME)[\t ]+\S.*\n+(NAME|ID|STARTBASE|FUNCTION|PRODUCT-TYPE|EC|METACYC)[\t ]"
+    r"(?=(?s:.*?)\n//)",
     "kofamscan": r"^#\W*gene name\W+KO\W+thrshld|^[* ] \S+ +K\d{5} +[-\d.]+ +[-\d.]+ ",
     "minpath": r"^path \S+ .* naive \d",
 }
@@ -64,7 +65,7 @@ _COLUMN_WORDS = re.compile(
     r"|name|symbol|evidence|date|aspect|qualifier|score|present|probability|id)s?(id|name|number)?"
 )
 _SHAPES = re.compile(
-    r"(?P<number>[-+]?[\d.,]*\d(e[-+]?\d+)?)$|(?P<term>GO:\d+)$",
+    r"(?P<number>[-+]?[\d.,]*\d(e[-+]?\d+)?|true|false)$|(?P<term>GO:\d+)$",
     re.IGNORECASE,
 )
 _EC_SHAPE = re.compile(r"\W*(ec\W?)?\d\.[\d-]+\.[\d-]+(\.|$)", re.IGNORECASE)
@@ -169,10 +170,16 @@ def _find_separator(lines: list[str]) -> str:
     bare = [re.sub(r'"[^"\t]*"', "q", line[:4096]) for line in lines]
     for separator in "\t;,":
         found = sum(separator in line for line in bare)
-        if found and 2 * found >= len(bare) and (separator == "\t" or separator in bare[-1]):
+        if (
+            found
+            and 2 * found >= len(bare)
+            and (separator == "\t" or separator in "".join(bare[-2:]))
+        ):
             counts = {line.count(separator) for line in bare[len(bare) // 2 :] if len(line) < 4000}
             if separator != ";" or len(counts) <= 1:
                 return separator
+    if any("\t" in line for line in bare):
+        return "\t"
     words = Counter(len(re.sub(r"(?i)\bEC (?=\d)", "", line).split()) for line in bare)
     usual, times = words.most_common(1)[0] if words else (1, 0)
     return " " if usual > 1 and times > 0.6 * len(bare) else "\t"
@@ -185,6 +192,8 @@ def _plain_layout(
         return Layout("table", separator, (), max(above, default=-1) + 1)
     numbers = list(rows)
     width = Counter(len(rows[n]) for n in reversed(numbers)).most_common(1)[0][0]
+    if width == 1:  # Genes without an annotation may lack the second field.
+        width = max(map(len, rows.values()))
     filled = max(_extent(row[:width]) for row in rows.values())
 
     def is_title(number: int) -> bool:
@@ -199,13 +208,15 @@ def _plain_layout(
     if first is None:
         first = next((n for n in numbers if not is_title(n)), numbers[0])
     row = rows[first]
-    if _is_header(row, [rows[n] for n in numbers if n > first]):
+    comment = above.get(max((n for n in above if n < first), default=-1), [])
+    if separator == " " or _extent(comment) < max(filled, 2):
+        comment = []
+    counts_below_comment = comment and _shape(row[-1]) == "number" and not _all_words(row[:1])
+    if not counts_below_comment and _is_header(row, [rows[n] for n in numbers if n > first]):
         if len(row) == width - 1 > 1:  # R writes no field above the row names.
             row = ["", *row]
         return Layout("table", separator, _names(row), first + 1, max(width, len(row)))
-    comment = above.get(max((n for n in above if n < first), default=-1), [])
-    has_header = separator != " " and _extent(comment) >= max(filled, 2)
-    return Layout("table", separator, _names(comment) if has_header else (), first, width)
+    return Layout("table", separator, _names(comment) if comment else (), first, width)
 
 
 def _is_header(row: list[str], body: list[list[str]]) -> bool:
@@ -213,13 +224,15 @@ def _is_header(row: list[str], body: list[list[str]]) -> bool:
     if _all_words(row) or (not row[0] and len(row) > 1):
         return True
     # One such word is too little in a row of three: "gene" may be an entity of a triple.
-    if len(row) != 3 and _all_words(row[:1]) and all(other[0] != row[0] for other in body):
+    words = row[: 2 if len(row) == 3 and _shape(row[1]) == "text" else 1]
+    if _all_words(words) and all(other[0] != row[0] for other in body):
         return True
     for position, cell in enumerate(row[:_HEAD_CELLS]):
         below = Counter(_shape(other[position]) for other in body if position < len(other))
         del below[""]
         usual, times = below.most_common(1)[0] if below else ("text", 0)
-        if usual != "text" and times > 0.7 * below.total() and _shape(cell) not in ("", usual):
+        is_name = usual == "text" or (usual == "number" and position == 0)
+        if not is_name and times > 0.7 * below.total() and _shape(cell) not in ("", usual):
             return True
     return not body and len(row) > 3
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from unicodedata import normalize
 
 from leads_jax.errors import InputError
 
@@ -21,7 +22,8 @@ _EXTENSIONS = re.compile(
 def sample_name(path: Path) -> str:
     """A file's name without the usual extensions. Other dots stay, as in `bin.12`."""
     name = _EXTENSIONS.sub("", path.name, count=1)
-    return name.encode(errors="surrogateescape").decode(errors="replace")
+    # macOS stores accents as separate characters, unlike the tables that names are matched with.
+    return normalize("NFC", name.encode(errors="surrogateescape").decode(errors="replace"))
 
 
 def check_samples(samples: Sequence[str], where: Callable[[int], str]) -> None:

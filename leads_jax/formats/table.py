@@ -88,6 +88,8 @@ def data_blocks(
         for _ in range(skip):
             start = block.find("\n", start) + 1 or len(block)
         text, skip = block[start:], 0
+        if '"' in text and layout.width > 1:
+            text = _join_broken_cells(text, layout.separator)
         lines = text.count("\n")
         last = text[text.rfind("\n") + 1 :]
         if last.strip() and last[0] not in "#!`" and layout.header:
@@ -96,6 +98,13 @@ def data_blocks(
                 raise InputError(f"{path}, line {line + lines}: the file ends inside a row")
         yield text, line
         line += lines
+
+
+def _join_broken_cells(text: str, separator: str) -> str:
+    """Put a quoted cell with line breaks on one line. Blank lines keep the numbering."""
+    words = rf'[^"\n{separator}]*+'
+    cell = rf'"(?<![^\n{separator}]"){words}(?:\n{words}){{1,50}}"(?![^\n{separator}]).*'
+    return re.sub(cell, lambda m: m[0].replace("\n", " ") + "\n" * m[0].count("\n"), text)
 
 
 def split_rows(text: str, line: int, layout: Layout, path: FilePath) -> pl.DataFrame:

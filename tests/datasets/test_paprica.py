@@ -8,11 +8,11 @@ from leads_jax.datasets import paprica
 from leads_jax.errors import InputError
 
 FILES = {
-    "paprica_pathways.col": "UNIQUE-ID\tNAME\nPWY-1\t&beta;-oxidation\nPWY-2\ttwice\nPWY-3\ttwice\n",
+    "paprica_pathways.col": "UNIQUE-ID\tNAME\nPWY-1\t&beta;-oxidation\nPWY-2\ttwo\nPWY-3\ttwo\n",
     "gapseq_meta_pwy.tbl": "id\tname\n|PWY-4|\tglycolysis\n|PWY-5|\t&beta;-oxidation\n",
     "paprica_archaea_terminal_ec.csv.gz": ",2.7.7.7,1.1.1.1\nG2,2.0,\nG3,,\nG1,1.0,3.0\n",
     "paprica_archaea_terminal_paths.csv.gz": (
-        ",&beta;-oxidation,<i>β</i>-oxidation,twice,glycolysis\nG1,1.0,1.0,1.0,\nG2,,,,1.0\nG3,,,,1.0\n"
+        ",&beta;-oxidation,<i>β</i>-oxidation,two,glycolysis\nG1,1.0,1.0,1.0,\nG2,,,,1.0\nG3,,,,1.0\n"
     ),
     "paprica_archaea_genome_data.final.csv.gz": (
         "# assembly_accession,taxid,organism_name\n"

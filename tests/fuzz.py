@@ -1,0 +1,113 @@
+"""Mutate small files and feed them to every reader: `python -m tests.fuzz --seconds 60`.
+
+A reader may succeed or raise `InputError`. Anything else, or a slow read, is a finding, and its
+input is kept. This is not part of CI; each finding becomes a test.
+"""
+
+import argparse
+import logging
+import random
+import sys
+import tempfile
+import time
+import traceback
+from functools import partial
+from pathlib import Path
+
+from leads_jax.errors import InputError
+from leads_jax.formats import counts, definitions, enzymes
+from leads_jax.formats.annotations import read_annotation_rows
+from leads_jax.formats.obo import read_obo
+from leads_jax.formats.triples import read_triples
+from tests.formats import test_counts, test_definitions, test_enzymes, test_layout
+
+SLOW_SECONDS = 2
+PIECES = [
+    *"\t\n\r,;\"'#!|:=%-.*>/ \\\xa0\x0b\x85\ufeffé٣",
+    *("\n\n", "//\n", "NA", "-1", "1e999", "9" * 30, "EC:", "1.1.1.1", "GO:0000001", "sample"),
+]
+OBO = """format-version: 1.2
+[Term]
+id: GO:0000001
+name: root
+namespace: biological_process
+[Term]
+id: GO:0000002
+alt_id: GO:0000003
+is_a: GO:0000001 ! root
+relationship: part_of GO:0000001 {source="x"}
+xref: EC:1.1.1.1
+"""
+
+
+def seeds(folder):
+    """Each reader with the texts that it starts from."""
+    (folder / "reactions.dat").write_text(test_definitions.REACTIONS)
+    tables = list(test_counts.LAYOUTS.values())
+    annotations = [text for text, _ in test_enzymes.GENOMES.values()]
+    pathways = ["genome→PWY-1→TCA\na→1→0\nb→1→1\n", "sample→pathway→present\na→TCA→1\nb→TCA→0\n"]
+    return [
+        (enzymes.read_enzymes, annotations + tables),
+        (partial(enzymes.read_enzymes, split="g|$"), annotations),
+        (counts.read_ec_table, tables),
+        (counts.read_label_table, pathways),
+        (counts.read_calls, pathways),
+        (
+            definitions.read_definitions,
+            [test_definitions.GAPSEQ, test_definitions.PATHWAYS, "P→1.1.1.1\nQ→2.2.2.2/2.2.2.3\n"],
+        ),
+        (definitions.read_transfers, ["EC-1.1.1.2→:TRANSFERRED-FROM→EC-1.1.1.1\n"]),
+        (definitions.read_equations, [test_definitions.REACTIONS, "id→equation\nR→A => (2) B\n"]),
+        (definitions.read_completeness, ["Name→Completeness\na→95.5\nb→7\n", "a,0.5\nb,1\n"]),
+        (read_obo, [OBO]),
+        (read_annotation_rows, [test_layout.GAF * 3, "gene→term\ng1→GO:0000001\ng2→GO:0000002\n"]),
+        (read_triples, ["a→r→b\nb→r→c\n", "head,relation,tail,weight\na,r,b,2\n"]),
+    ]
+
+
+def mutate(text, rng):
+    text = text.replace("→", rng.choice("\t\t\t\t,; "))
+    for _ in range(rng.randint(1, 4)):
+        start = rng.randint(0, len(text))
+        stop = start + rng.choice([0, 0, 1, 1, 5, 30, len(text)])
+        piece = rng.choice([rng.choice(PIECES), "", text[start:stop][:60] * 2])
+        repeats = 20_000 if rng.random() < 0.01 else 1
+        text = text[:start] + piece * repeats + text[stop:]
+    return text.encode(rng.choice(["utf-8"] * 8 + ["utf-16", "cp1252"]), "replace")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seconds", type=float, default=60)
+    parser.add_argument("--seed", type=int, default=0)
+    args = parser.parse_args()
+    logging.disable(logging.WARNING)
+    rng, folder = random.Random(args.seed), Path(tempfile.mkdtemp(prefix="leads-jax-fuzz-"))
+    cases = [(read, text) for read, texts in seeds(folder) for text in texts]
+    findings, runs, path = set(), 0, folder / "input"
+    end = time.monotonic() + args.seconds
+    while time.monotonic() < end:
+        read, text = rng.choice(cases)
+        path.write_bytes(mutate(text, rng))
+        runs, start, finding = runs + 1, time.process_time(), None
+        try:
+            read(path)
+        except InputError:
+            pass
+        except KeyboardInterrupt:
+            break
+        except BaseException as error:  # A panic in a Rust library is no Exception.
+            frames = traceback.extract_tb(error.__traceback__)
+            ours = [frame for frame in frames if "leads_jax" in frame.filename][-1]
+            finding = f"{type(error).__name__} at {Path(ours.filename).name}:{ours.lineno}"
+        if time.process_time() - start > SLOW_SECONDS:
+            finding = f"slow read in run {runs}"
+        if finding and finding not in findings:
+            findings.add(finding)
+            print(finding, path.rename(folder / f"finding-{len(findings)}"), flush=True)
+    print(f"{runs} inputs, {len(findings)} findings")
+    return bool(findings)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
