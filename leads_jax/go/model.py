@@ -3,6 +3,7 @@
 import io
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -12,7 +13,7 @@ from leads_jax.errors import InputError, require
 from leads_jax.formats.model_file import load_model, save_model
 from leads_jax.formats.obo import Obo
 from leads_jax.formats.text import FilePath
-from leads_jax.go.methods.interface import Hooks, Parameters, Scorer, method
+from leads_jax.go.methods.interface import Hooks, Parameters, Request, Scorer, method
 from leads_jax.go.ontology import Ontology
 from leads_jax.go.release import Release
 from leads_jax.go.settings import Settings
@@ -34,10 +35,27 @@ class Model:
         """The annotations that the method learnt from."""
         return self.release.with_evidence(self.settings.evidence)
 
-    def scorer(self, query: Release, terms: np.ndarray) -> Scorer:
-        """A function from a slice of `query`'s genes to their scores for `terms`."""
-        query = query.with_evidence(self.settings.evidence)
-        score = method(self.settings.method).scorer(self.parameters, self.known, query, terms)
+    @property
+    def summary(self) -> dict[str, object]:
+        """What a methods section needs."""
+        release, obo = self.release, self.release.ontology.tables
+        return {
+            "method": self.settings.method,
+            "evidence": ", ".join(self.settings.evidence) or "all",
+            "seed": self.settings.seed,
+            "genes": len(release.genes),
+            "terms": len(release.vocabulary),
+            "annotations": release.direct.nnz,
+            "annotation file": Path(release.source).name,
+            "newest annotation": release.date,
+            "ontology file": Path(obo.source).name,
+            "ontology version": obo.version,
+        }
+
+    def scorer(self, query: Release, terms: np.ndarray, depth: int) -> Scorer:
+        """A function from a slice of `query`'s genes to their scores for `terms`; see `Request`."""
+        request = Request(query.with_evidence(self.settings.evidence), terms, depth)
+        score = method(self.settings.method).scorer(self.parameters, self.known, request)
 
         def checked(genes: slice) -> np.ndarray:
             scores = score(genes)
@@ -57,19 +75,7 @@ class Model:
                 arrays |= {f"{part}/{name}": getattr(value, part) for part in _SPARSE_PARTS}
             else:
                 arrays[f"dense/{name}"] = value
-        summary = {
-            "method": self.settings.method,
-            "evidence": ", ".join(self.settings.evidence) or "all",
-            "seed": self.settings.seed,
-            "genes": len(release.genes),
-            "terms": len(release.vocabulary),
-            "annotations": release.direct.nnz,
-            "annotation file": release.source,
-            "newest annotation": release.date,
-            "ontology file": obo.source,
-            "ontology version": obo.version,
-        }
-        save_model(path, "go", arrays, {"summary": summary, "settings": asdict(self.settings)})
+        save_model(path, "go", arrays, {"summary": self.summary, "settings": asdict(self.settings)})
 
 
 def train(release: Release, settings: Settings | None = None, hooks: Hooks | None = None) -> Model:

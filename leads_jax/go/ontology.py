@@ -5,16 +5,17 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
-from scipy.sparse import csr_array, eye_array
+from scipy.sparse import csr_array, eye_array, vstack
 from scipy.sparse.csgraph import connected_components
 
 from leads_jax.errors import InputError, require
 from leads_jax.formats.obo import Obo, read_obo
 from leads_jax.formats.text import FilePath
-from leads_jax.go.sparse import binary, incidence
+from leads_jax.go.sparse import binary, blocks, incidence
 
 MAX_DEPTH = 64  # GO's longest chain has fewer than 25 links.
 MAX_ANCESTOR_PAIRS = 20_000_000  # GO has under a million.
+_CELLS_AT_ONCE = 1 << 25
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,16 +115,21 @@ class Ontology:
 
         Stored scores are positive; a missing one counts as zero.
         """
-        if not scores.nnz:
-            return scores
-        given = scores.tocoo()
-        raised = self.lineage[given.col]
-        repeats = np.diff(raised.indptr)
-        keys = np.repeat(given.row.astype(np.int64) * len(self), repeats) + raised.indices
-        pairs = pl.DataFrame({"key": keys, "score": np.repeat(given.data, repeats)})
-        best = pairs.group_by("key").max()
-        where = np.divmod(best["key"].to_numpy(), len(self))
-        return csr_array((best["score"].to_numpy(), where), shape=scores.shape)
+        used = np.flatnonzero((scores.sum(axis=0) > 0).astype(np.float32) @ self.lineage)
+        children, parents = self.parents[used][:, used].nonzero()
+        deepest_first = np.argsort(-self.levels[used][children], kind="stable")
+        links = np.stack([children, parents], axis=1)[deepest_first].tolist()
+        raised = [scores[:0]]
+        for genes in blocks(scores.shape[0], max(1, _CELLS_AT_ONCE // max(len(used), 1))):
+            by_term = scores[genes][:, used].T.toarray(order="C")
+            rows = list(by_term)
+            for child, parent in links:
+                np.maximum(rows[parent], rows[child], out=rows[parent])
+            cells = np.flatnonzero(by_term > 0)
+            term, gene = np.divmod(cells, by_term.shape[1])
+            shape = (by_term.shape[1], len(self))
+            raised.append(csr_array((by_term.take(cells), (gene, used[term])), shape=shape))
+        return vstack(raised, format="csr")
 
 
 def read_ontology(path: FilePath) -> Ontology:

@@ -10,14 +10,13 @@ from leads_jax.embedding import Embeddings, Ranks, rank_metrics, score_triples
 from leads_jax.errors import require
 from leads_jax.go.methods.transe import annotation_triples
 from leads_jax.go.model import Model
-from leads_jax.go.ranking import best_terms
+from leads_jax.go.ranking import TOP, best_terms
 from leads_jax.go.release import Release
 from leads_jax.go.sparse import BLOCK, blocks
 from leads_jax.go.splits import novel_annotations, scenario, seen_before
 
 Metrics = dict[str, float]
 
-TOP = 100
 RIVALS = 100
 
 
@@ -38,8 +37,7 @@ def novel(model: Model, later: Release, evidence: Sequence[str] = ()) -> dict[st
         for name, codes in groups.items()
     }
     targets = {name: found for name, found in targets.items() if found.nnz}
-    require(targets, _nothing_new(later))
-    return rank_targets(model, later, targets)
+    return rank_targets(model, later, targets) if targets else {}
 
 
 def rank_targets(model: Model, later: Release, targets: dict[str, csr_array]) -> dict[str, Metrics]:
@@ -51,7 +49,7 @@ def rank_targets(model: Model, later: Release, targets: dict[str, csr_array]) ->
     ranks: dict[str, list[pl.DataFrame]] = {name: [] for name in targets}
     wanted = {name: found[asked] for name, found in targets.items()}
     for listed in filter(len, best_terms(model, query, TOP)):
-        cells = listed["gene"].to_numpy(), listed["term"].to_numpy()
+        cells = tuple(listed[name].to_numpy(writable=True) for name in ("gene", "term"))
         listed = listed.with_columns(aspect=aspects[cells[1]], rival=true[cells] == 0)
         rival = pl.col("rival").cast(pl.Int32)
         # Terms come best first, so the rivals before a group of equal scores are the better ones.
@@ -82,7 +80,8 @@ def paper(
     test = seen_before(
         known, scenario(model.release, later.with_evidence(evidence), name, seed).test
     )
-    require(test.nnz, _nothing_new(later))
+    if not test.nnz:
+        return {}
     triples = annotation_triples(known, test)
     entities = len(known.genes) + len(known.vocabulary)
     rivals = np.random.default_rng(seed).integers(entities, size=(len(triples), RIVALS))
@@ -108,16 +107,12 @@ def _score_tails(model: Model, triples: np.ndarray, tails: np.ndarray) -> np.nda
         )
     genes, rows = np.unique(triples[:, 0], return_inverse=True)
     query = model.release.of_genes(model.release.ids.gather(genes))
-    score, columns = model.scorer(query, model.known.vocabulary), tails - len(model.known.genes)
+    score, columns = (
+        model.scorer(query, model.known.vocabulary, TOP),
+        tails - len(model.known.genes),
+    )
     scores = np.empty(tails.shape, np.float32)
     for block in blocks(len(genes), BLOCK):
         here = slice(*np.searchsorted(rows, [block.start, block.stop]))
         scores[here] = score(block)[rows[here, None] - block.start, np.maximum(columns[here], 0)]
     return np.where(columns >= 0, scores, -np.inf)
-
-
-def _nothing_new(later: Release) -> str:
-    return (
-        f"{later.source}: no new annotation on the genes and terms that the model knows; "
-        "is this a later release, with the same kind of gene id?"
-    )

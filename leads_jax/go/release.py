@@ -83,6 +83,13 @@ class Release:
         rows = self.rows.with_columns(gene=moved[self.rows["gene"].to_numpy()])
         return replace(self, genes=genes, rows=rows.filter(pl.col("gene") >= 0))
 
+    def added_to(self, other: "Release") -> "Release":
+        """These genes, with the annotations and names that `other` has for them too."""
+        other = other.of_genes(self.ids)
+        names = (pl.col(name).fill_null(other.genes[name]) for name in ("symbol", "description"))
+        rows = pl.concat([other.rows, self.rows])
+        return replace(self, genes=self.genes.with_columns(names), rows=rows)
+
 
 def read_release(path: FilePath, ontology: Ontology, taxon: int | None = None) -> Release:
     """Read annotations, bring them to the ontology's live terms, and log what became of them."""

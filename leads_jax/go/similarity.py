@@ -6,7 +6,6 @@ from scipy.sparse import csr_array, vstack
 
 from leads_jax.go.release import Release
 from leads_jax.go.sparse import blocks, incidence, scale_columns, top_of_rows, unit_rows
-from leads_jax.go.splits import REDATED
 
 # A token with more holders says little about any two of them, and makes the search quadratic.
 _COMMONEST = 500
@@ -20,7 +19,7 @@ def rarity(bags: csr_array) -> np.ndarray:
 def nearest(
     query: csr_array, known: csr_array, count: int, selves: np.ndarray | None = None
 ) -> csr_array:
-    """The cosines of each `query` row's `count` nearest `known` rows, rare tokens counting most.
+    """Cosines to each `query` row's `count` nearest `known` rows, rare tokens counting most.
 
     `selves` gives the row of `known` that each query is, or -1; none is its own neighbour.
     """
@@ -36,10 +35,20 @@ def nearest(
     return vstack(found, format="csr")
 
 
-def similar_genes(query: Release, known: Release, count: int) -> csr_array:
-    """The nearest genes by annotations, direct ones counting twice as much as their ancestors."""
+def similar_genes(query: Release, known: Release) -> csr_array:
+    """The 50 nearest genes by annotations, direct ones counting twice as much as their ancestors."""
     bags = (release.direct + release.implied for release in (query, known))
-    return nearest(next(bags), next(bags), count, known.positions(query.ids))
+    return nearest(next(bags), next(bags), 50, known.positions(query.ids))
+
+
+def related_genes(query: Release, known: Release) -> dict[str, csr_array]:
+    """The cosines of each gene's nearest genes, in four senses."""
+    cosines, selves = {"annotations": similar_genes(query, known)}, known.positions(query.ids)
+    senses = {"publications": publications, "support": support, "words": gene_words}
+    for sense, tokens in senses.items():
+        left, right = as_bags(tokens(query), tokens(known))
+        cosines[sense] = nearest(left, right, 20, selves)
+    return cosines
 
 
 def as_bags(*tables: tuple[pl.DataFrame, int]) -> list[csr_array]:
@@ -72,7 +81,7 @@ def gene_words(release: Release) -> tuple[pl.DataFrame, int]:
 
 def publications(release: Release) -> tuple[pl.DataFrame, int]:
     """The papers that curators read for each gene."""
-    rows = release.rows.filter(~pl.col("evidence").is_in(REDATED).fill_null(False))
+    rows = release.rows.filter(~pl.col("evidence").is_in(["IEA", "IBA"]).fill_null(False))
     return _tokens(rows, "reference", r"(?:PMID|DOI|Reactome):[^|]+"), len(release.genes)
 
 

@@ -12,40 +12,33 @@ from leads_jax.go.release import Release
 from leads_jax.go.sparse import binary, incidence, scale_columns, scale_rows, without
 
 SCENARIO_DEPTHS = {"1": 0, "2.1": 1, "2.2": 2}
-REDATED = ("IEA", "IBA")
-_LARGEST_FAMILY = 100
 
 
-def hold_out(release: Release, share: float = 0.2, seed: int = 0) -> Release:
+def hold_out(release: Release, share: float = 0.15, seed: int = 0) -> Release:
     """The release as it might have been earlier, without `share` of its annotations.
 
-    Dated, curated annotations go newest first. Those that a pipeline writes are dated anew
-    whenever it runs, so they go at random, as undated ones do. One rule (an InterPro entry, a
-    node of a gene tree) gives a term to a whole family at once, so a family loses it together.
+    Curated annotations go newest first, and so do phylogenetic ones, apart from them. Electronic
+    ones are dated anew at each release, so they go at random, as undated ones do. A rule (an
+    InterPro entry, a keyword) gives its term to all its genes at once, so they lose it together.
     """
     require(0 < share < 1, f"the share to hold out must lie between 0 and 1, not {share}")
-    unit = ["gene", "term", "evidence"]
-    evidence = pl.col("evidence")
-    rows = release.rows.with_columns(evidence.fill_null(""))
-    units = (
-        rows.filter(~pl.col("negated"))
-        .group_by(unit)
-        .agg(pl.col("date").min(), rule=pl.col("support").min().str.extract("^([^|,]*)"))
-        .sort(unit)
-        .with_row_index("row")
+    evidence, support = pl.col("evidence").fill_null(""), pl.col("support")
+    by_rule = (evidence == "IEA") & support.is_not_null()
+    # One annotation often takes many rows: one for each paper, or for each supporting gene.
+    rows = release.rows.with_columns(
+        owner=pl.when(by_rule).then(-1).otherwise("gene"),
+        origin=pl.when(by_rule).then(support).otherwise(evidence),
+        day=pl.when(evidence != "IEA").then("date"),
+        tree=evidence == "IBA",
     )
-    family = ["term", "evidence", "rule"]
-    together = pl.col("rule").is_not_null() & (pl.len().over(family) <= _LARGEST_FAMILY)
-    leader = pl.when(together).then(pl.col("row").min().over(family)).otherwise("row")
-    draws = np.random.default_rng(seed).random(len(units))
-    units = units.with_columns(draw=draws[units.select(leader).to_series().to_numpy()])
-    dated = pl.col("date").is_not_null() & ~evidence.is_in(REDATED)
-    newest = units.filter(dated).sort("date", "draw", "row", descending=True)
-    drawn = units.filter(~dated, pl.col("draw") < share)
-    hidden = pl.concat([newest.head(round(share * len(newest))), drawn])
-    hidden = hidden.select(*unit, negated=False)
-    kept = rows.join(hidden, hidden.columns, "anti", maintain_order="left")
-    return replace(release, rows=kept)
+    unit = ["owner", "term", "origin", "negated"]
+    units = rows.filter(~pl.col("negated")).group_by(unit).agg(pl.min("day", "tree")).sort(unit)
+    units = units.with_columns(draw=np.random.default_rng(seed).random(len(units)))
+    dated = units.drop_nulls("day").sort("day", "draw", descending=True)
+    newest = dated.filter((pl.int_range(pl.len()) + 0.5 < share * pl.len()).over("tree"))
+    drawn = units.filter(pl.col("day").is_null(), pl.col("draw") < share)
+    kept = rows.join(pl.concat([newest, drawn]), unit, "anti", maintain_order="left")
+    return replace(release, rows=kept.select(release.rows.columns))
 
 
 def seen_before(earlier: Release, annotations: csr_array) -> csr_array:

@@ -7,7 +7,7 @@ from jaxtyping import Array, Float
 from scipy.sparse import coo_array, csr_array
 
 from leads_jax.go.methods.frequency import tie_breaks
-from leads_jax.go.methods.interface import Hooks, Parameters, Scorer
+from leads_jax.go.methods.interface import Hooks, Parameters, Request, Scorer
 from leads_jax.go.release import Release
 from leads_jax.go.settings import Settings
 from leads_jax.go.sparse import blocks
@@ -21,7 +21,8 @@ def fit(known: Release, settings: Settings, hooks: Hooks) -> Parameters:
     return {"weights": weights(known.direct, EXACT_TERMS)}
 
 
-def scorer(parameters: Parameters, known: Release, query: Release, terms: np.ndarray) -> Scorer:
+def scorer(parameters: Parameters, known: Release, request: Request) -> Scorer:
+    query, terms, _ = request
     learnt, ties = parameters["weights"][:, terms], tie_breaks(known)[terms]
     return lambda genes: (query.direct[genes] @ learnt).toarray() + ties
 

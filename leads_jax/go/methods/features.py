@@ -9,54 +9,73 @@ from scipy.sparse import csr_array
 
 from leads_jax.formats.evidence import EXPERIMENTAL
 from leads_jax.go import similarity
-from leads_jax.go.methods import neighbours
+from leads_jax.go.methods.neighbours import voting_weights
 from leads_jax.go.release import Release
-from leads_jax.go.sparse import scale_columns, scale_rows, top_of_rows
+from leads_jax.go.sparse import binary, scale_columns, scale_rows, top_of_rows
 
-_EVIDENCE = pl.col("evidence")
-_KINDS = {
-    "experimental": _EVIDENCE.is_in(EXPERIMENTAL),
-    "electronic": _EVIDENCE == "IEA",
-    "phylogenetic": _EVIDENCE == "IBA",
-}
 _PARTNERS = 64
 Signal = tuple[str, csr_array, csr_array]
+Kinds = dict[str, csr_array]
 
 
 class Features(NamedTuple):
     #: Each a gene-by-k and a k-by-term matrix, whose product is made a block of genes at a time.
     signals: dict[str, tuple[csr_array, csr_array]]
     genes: np.ndarray  # gene, aspect, feature
-    terms: np.ndarray  # term, feature
+    terms: np.ndarray  # term, feature; the first is the log of its count
 
 
 def prepare(known: Release, query: Release, terms: np.ndarray, ease: csr_array) -> Features:
     """The features of `terms` for the genes of `query`, as learnt from `known`."""
+    conditions = _conditions(known)
+    theirs, own = (
+        {name: release.matrix(*kind) for name, kind in conditions.items()}
+        for release in (known, query)
+    )
     found = [
-        ("ease", query.direct, ease),
-        *_co_occurrence(known, query),
+        *((f"ease of {kind}", own[kind], ease) for kind in ("all", "experimental", "new curated")),
+        *_co_occurrence(known, query, theirs, own),
         *_hierarchy(known, query),
-        *_names(known, query, terms),
-        *_votes(known, query),
+        *_names(known, query),
+        *_votes(known, query, theirs),
     ]
     signals = {name: (left, right.tocsr()[:, terms]) for name, left, right in found}
-    return Features(signals, _gene_features(query), _term_features(known)[terms])
+    return Features(signals, _gene_features(query, own), _term_features(known, theirs)[terms])
 
 
-def _co_occurrence(known: Release, query: Release) -> Iterator[Signal]:
+def _conditions(known: Release) -> dict[str, list[pl.Expr]]:
+    """Kinds of annotation, by evidence and by age."""
+    evidence, date = pl.col("evidence"), pl.col("date")
+
+    def newest(kind: pl.Expr) -> list[pl.Expr]:
+        since = known.rows.select(date.filter(kind).quantile(0.75).cast(pl.Date)).item()
+        return [kind, date >= pl.lit(since, pl.Date)]
+
+    return {
+        "all": [],
+        "experimental": [evidence.is_in(EXPERIMENTAL)],
+        "electronic": [evidence == "IEA"],
+        "phylogenetic": [evidence == "IBA"],
+        "new curated": newest(~evidence.is_in(["IEA", "IBA"])),
+        "new phylogenetic": newest(evidence == "IBA"),
+    }
+
+
+def _co_occurrence(known: Release, query: Release, theirs: Kinds, own: Kinds) -> Iterator[Signal]:
     """How often genes with one of this gene's terms have the new one. Squares favour the best."""
 
-    def chances(given: csr_array, wanted: csr_array) -> csr_array:
-        counts = given.T.tocsr() @ wanted
-        return scale_rows(top_of_rows(counts, _PARTNERS), 1 / (given.sum(axis=0) + 2)).power(2)
+    def partners(asked: csr_array, given: csr_array, wanted: csr_array) -> csr_array:
+        needed = scale_rows(given.T.tocsr(), asked.sum(axis=0) > 0)
+        return top_of_rows(needed @ wanted, _PARTNERS)
 
-    yield "given direct", query.direct, chances(known.direct, known.direct)
-    for name, kind in _KINDS.items():
-        annotations = known.matrix(kind)
-        yield f"given {name}", query.matrix(kind), chances(annotations, annotations)
-    yield "given implied", query.implied, chances(known.implied, known.direct)
+    def chances(asked: csr_array, given: csr_array, wanted: csr_array) -> csr_array:
+        return scale_rows(partners(asked, given, wanted), 1 / (given.sum(axis=0) + 2)).power(2)
+
+    for kind in ("all", "experimental", "electronic", "phylogenetic"):
+        yield f"given {kind}", own[kind], chances(own[kind], theirs[kind], theirs[kind])
+    yield "given implied", query.implied, chances(query.implied, known.implied, known.direct)
     scaled = scale_columns(known.direct, (known.direct.sum(axis=0) + 1) ** -0.5)
-    yield "cosine", query.direct, top_of_rows(scaled.T.tocsr() @ scaled, _PARTNERS).power(2)
+    yield "cosine", query.direct, partners(query.direct, scaled, scaled).power(2)
 
 
 def _hierarchy(known: Release, query: Release) -> Iterator[Signal]:
@@ -65,13 +84,10 @@ def _hierarchy(known: Release, query: Release) -> Iterator[Signal]:
     holders = np.maximum(known.implied.sum(axis=0), 1)
     information = np.log(len(known.genes) / holders)
     yield "direct parents", query.direct, parents.T
-    parent_shares = scale_rows(parents, 1 / np.maximum(parents.sum(axis=1), 1))
-    yield "implied parents", query.implied, parent_shares.T
-    yield (
-        "share of parent",
-        query.implied,
-        scale_columns(scale_rows(parents.T, 1 / holders), holders),
-    )
+    each_parent = scale_rows(parents, 1 / np.maximum(parents.sum(axis=1), 1))
+    yield "implied parents", query.implied, each_parent.T
+    shares = scale_columns(scale_rows(parents, holders), 1 / holders)
+    yield "share of parent", query.implied, shares.T
     sizes = np.maximum(parents.sum(axis=0), 1)
     yield "siblings", scale_columns(query.direct @ parents, sizes**-0.5), parents.T
     # Broad terms would make the next two products dense, and say little.
@@ -81,7 +97,7 @@ def _hierarchy(known: Release, query: Release) -> Iterator[Signal]:
     yield "known lineage", scale_columns(query.implied, narrow), scale_rows(lineage, 1 / total).T
 
 
-def _names(known: Release, query: Release, terms: np.ndarray) -> Iterator[Signal]:
+def _names(known: Release, query: Release) -> Iterator[Signal]:
     """Words that the term's name shares with the gene's terms and with its description."""
     names, described = similarity.as_bags(
         similarity.words(known.ontology.names), similarity.gene_words(query)
@@ -93,26 +109,24 @@ def _names(known: Release, query: Release, terms: np.ndarray) -> Iterator[Signal
     yield "description", described, scale_rows(weighted, 1 / (weighted.sum(axis=1) + 1)).T
 
 
-def _votes(known: Release, query: Release) -> Iterator[Signal]:
-    """The terms of the genes that are nearest, in four senses."""
-    cosines = {"annotations": similarity.similar_genes(query, known, neighbours.COUNT)}
-    selves = known.positions(query.ids)
-    for tokens in (similarity.publications, similarity.support, similarity.gene_words):
-        bags = similarity.as_bags(tokens(query), tokens(known))
-        cosines[tokens.__name__] = similarity.nearest(bags[0], bags[1], 20, selves)
-    for name, found in cosines.items():
-        yield f"votes by {name}", neighbours.voting_weights(found), known.direct
+def _votes(known: Release, query: Release, theirs: Kinds) -> Iterator[Signal]:
+    """The terms of the genes that are nearest, in each sense and in all."""
+    cosines = similarity.related_genes(query, known)
+    for sense, found in cosines.items():
+        yield f"votes by {sense}", voting_weights(found), known.direct
+    yield "all votes", voting_weights(sum(cosines.values())), known.direct
+    family = voting_weights(cosines["support"] + cosines["words"])
+    yield "family experimental", family, theirs["experimental"]
+    yield "family new", family, binary(theirs["new curated"] + theirs["new phylogenetic"])
+    yield "family implied", family, known.implied
     closest = top_of_rows(cosines["annotations"], 10)
-    yield "closest genes", closest.power(4), known.direct
-    yield "implied votes", neighbours.voting_weights(closest), known.implied
+    yield "closest direct", closest.power(4), known.direct
+    yield "closest implied", voting_weights(closest), known.implied
 
 
-def _term_features(known: Release) -> np.ndarray:
+def _term_features(known: Release, kinds: Kinds) -> np.ndarray:
     ontology = known.ontology
-    curated = ~_EVIDENCE.is_in(["IEA", "IBA"])
-    recent = known.matrix(curated, pl.col("date") >= pl.col("date").filter(curated).quantile(0.8))
-    counts = [known.direct, recent, *map(known.matrix, _KINDS.values()), ontology.parents]
-    columns = [np.log1p(matrix.sum(axis=0)) for matrix in counts]
+    columns = [np.log1p(matrix.sum(axis=0)) for matrix in (*kinds.values(), ontology.parents)]
     # A term that no gene has is then scored like the rarest that the ranker has seen.
     columns.append(np.log(np.maximum(known.implied.sum(axis=0), 1)))
     columns += [np.log(ontology.lineage.sum(axis=1)), np.log1p(ontology.parents.sum(axis=1))]
@@ -120,8 +134,8 @@ def _term_features(known: Release) -> np.ndarray:
     return np.stack(columns, axis=1, dtype=np.float32)
 
 
-def _gene_features(query: Release) -> np.ndarray:
+def _gene_features(query: Release, kinds: Kinds) -> np.ndarray:
     aspects = np.eye(len(query.ontology.aspect_names), dtype=np.float32)[query.ontology.aspects]
-    counts = [m @ aspects for m in (query.direct, *map(query.matrix, _KINDS.values()))]
+    counts = [matrix @ aspects for matrix in kinds.values()]
     totals = [np.broadcast_to(c.sum(axis=1, keepdims=True), c.shape) for c in counts]
     return np.log1p(np.stack([*counts, *totals], axis=2))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from leads_jax.go.methods.interface import Hooks, Parameters, Scorer
+from leads_jax.go.methods.interface import Hooks, Parameters, Request, Scorer
 from leads_jax.go.release import Release
 from leads_jax.go.settings import Settings
 
@@ -11,8 +11,8 @@ def fit(known: Release, settings: Settings, hooks: Hooks) -> Parameters:
     return {}
 
 
-def scorer(parameters: Parameters, known: Release, query: Release, terms: np.ndarray) -> Scorer:
-    scores = shares(known)[terms]
+def scorer(parameters: Parameters, known: Release, request: Request) -> Scorer:
+    scores = shares(known)[request.terms]
     return lambda genes: np.tile(scores, (genes.stop - genes.start, 1))
 
 

@@ -2,16 +2,19 @@
 
 from collections.abc import Callable
 from importlib import import_module
-from typing import Any, NamedTuple, Protocol, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias, cast
 
 import numpy as np
 
 from leads_jax.go.release import Release
 from leads_jax.go.settings import Settings
 
+if TYPE_CHECKING:
+    from leads_jax.kg.training import Saver
+
 #: Named NumPy arrays and scipy CSR arrays: what a method learnt.
 Parameters: TypeAlias = dict[str, Any]
-#: From a slice of the query's genes to a float32 gene-by-term matrix; higher is likelier.
+#: From a slice of the request's genes to a float32 gene-by-term matrix; higher is likelier.
 Scorer: TypeAlias = Callable[[slice], np.ndarray]
 Progress: TypeAlias = Callable[[int, int], None]
 
@@ -20,18 +23,25 @@ class Hooks(NamedTuple):
     """How the caller follows a fit."""
 
     progress: Progress = lambda done, total: None
-    #: Stands in for `embedding.fit` in the TransE methods, to keep checkpoints.
-    fit_embeddings: Callable[..., Any] | None = None
+    #: Where the TransE methods keep their run, and resume it from.
+    checkpoint: "Saver | None" = None
+
+
+class Request(NamedTuple):
+    """What is to be scored. The genes need not be in the training release."""
+
+    genes: Release
+    terms: np.ndarray
+    #: Only so many of a gene's best terms in each aspect need exact scores.
+    depth: int
 
 
 class Method(Protocol):
     def fit(self, known: Release, settings: Settings, hooks: Hooks) -> Parameters:
         """Learn from one release."""
 
-    def scorer(
-        self, parameters: Parameters, known: Release, query: Release, terms: np.ndarray
-    ) -> Scorer:
-        """Prepare to score `terms` for the genes of `query`, which need not be in `known`."""
+    def scorer(self, parameters: Parameters, known: Release, request: Request) -> Scorer:
+        """Prepare to score, given what `fit` returned and the release that it learnt from."""
 
 
 def method(name: str) -> Method:

@@ -7,11 +7,10 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike, Bool, Float
 
-
 Weights = dict[str, ArrayLike]
 
 HIDDEN = (64, 32)
-STEPS = 1200
+STEPS = 2000
 BATCH = 512
 _RATE = 6e-3
 _DECAY = 0.1

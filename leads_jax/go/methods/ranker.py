@@ -13,7 +13,7 @@ from scipy.special import expit
 from leads_jax.errors import require
 from leads_jax.go.methods import ease, network
 from leads_jax.go.methods.features import Features, prepare
-from leads_jax.go.methods.interface import Hooks, Parameters, Scorer
+from leads_jax.go.methods.interface import Hooks, Parameters, Request, Scorer
 from leads_jax.go.release import Release
 from leads_jax.go.settings import Settings
 from leads_jax.go.sparse import BLOCK, best_by_aspect, blocks, without
@@ -26,11 +26,9 @@ _MOST_GENES = 8000
 _FEWEST_EXAMPLES = 20
 # The signals that draw up the shortlist, each scaled so that 0.1 is strong.
 _RETRIEVAL = {
-    "ease": 1.0,
-    "votes by annotations": 0.5,
-    "votes by publications": 0.3,
-    "votes by support": 0.3,
-    "votes by gene_words": 0.2,
+    "ease of all": 1.0,
+    "all votes": 1.0,
+    "family implied": 0.1,
     "direct parents": 0.02,
     "share of parent": 0.03,
     "known lineage": 0.02,
@@ -50,26 +48,29 @@ class Shortlist(NamedTuple):
 
 def fit(known: Release, settings: Settings, hooks: Hooks) -> Parameters:
     random = np.random.default_rng(settings.seed)
-    found = []
+    found, later = [], known
     for fold in range(FOLDS):
         hooks.progress(fold, FOLDS + 1)
-        found += examples(known, random)
-    rows, labels, kept = (np.concatenate(column) for column in zip(*found, strict=True))
+        earlier = hold_out(later, seed=int(random.integers(2**31)))
+        found += examples(earlier, later, random)
+        later = earlier
     require(
-        labels.sum() >= _FEWEST_EXAMPLES,
+        sum(labels.sum() for _, labels, _ in found) >= _FEWEST_EXAMPLES,
         f"{known.source}: too few annotations for the ranker to learn from; try --method ease",
     )
     hooks.progress(FOLDS, FOLDS + 1)
+    rows, labels, kept = (np.concatenate(column) for column in zip(*found, strict=True))
     weights = network.fit(rows, labels, kept, settings.seed)
     return {"ease": ease.weights(known.direct, _EXACT_TERMS), **weights}
 
 
-def scorer(parameters: Parameters, known: Release, query: Release, terms: np.ndarray) -> Scorer:
+def scorer(parameters: Parameters, known: Release, request: Request) -> Scorer:
+    query, terms, depth = request
     features = prepare(known, query, terms, parameters["ease"])
     weights = {name: array for name, array in parameters.items() if name != "ease"}
 
     def score(genes: slice) -> np.ndarray:
-        listed = _shortlist(features, query, terms, genes)
+        listed = _shortlist(features, query, terms, genes, max(depth, SHORTLIST))
         # Terms off the shortlist keep their order, below all those on it.
         scores = np.float32(1e-12) * (np.clip(listed.first_scores, -0.5, 9) + np.float32(1))
         chances = expit(np.maximum(np.asarray(network.log_odds(weights, listed.rows)), -25))
@@ -81,10 +82,9 @@ def scorer(parameters: Parameters, known: Release, query: Release, terms: np.nda
 
 
 def examples(
-    release: Release, random: np.random.Generator
+    known: Release, release: Release, random: np.random.Generator
 ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
     """Rows of features from one validation split, their labels, and their chances to be kept."""
-    known = hold_out(release, seed=int(random.integers(2**31)))
     terms = known.vocabulary
     if not len(terms):
         return
@@ -95,7 +95,7 @@ def examples(
     # An ancestor of a held-out term is true, though not the annotation: it is no example.
     unclear = without(later.implied, later.direct) + query.implied
     for genes in blocks(len(chosen), BLOCK):
-        listed = _shortlist(features, query, terms, genes)
+        listed = _shortlist(features, query, terms, genes, SHORTLIST)
         labels, skipped = (
             np.take_along_axis(matrix.toarray() > 0, listed.columns, axis=1)
             for matrix in (new[genes], unclear[genes][:, terms])
@@ -105,7 +105,9 @@ def examples(
         yield listed.rows[sample], labels[sample], chance[sample].astype(np.float32)
 
 
-def _shortlist(features: Features, query: Release, terms: np.ndarray, genes: slice) -> Shortlist:
+def _shortlist(
+    features: Features, query: Release, terms: np.ndarray, genes: slice, length: int
+) -> Shortlist:
     signals = {name: left[genes] @ right for name, (left, right) in features.signals.items()}
     size = genes.stop - genes.start
     first = np.tile(np.float32(2e-3) * features.terms[:, 0], (size, 1))
@@ -114,7 +116,7 @@ def _shortlist(features: Features, query: Release, terms: np.ndarray, genes: sli
         first += (signals[name] * weight).toarray(out=dense)
     first[query.implied[genes][:, terms].nonzero()] = -np.inf
     aspects = query.ontology.aspects[terms]
-    columns, places = best_by_aspect(first, aspects, SHORTLIST)
+    columns, places = best_by_aspect(first, aspects, length)
     cells = columns + len(terms) * np.arange(size)[:, None]
     pairs = np.stack([signal.toarray(out=dense).take(cells) for signal in signals.values()], -1)
     pairs = np.arcsinh(np.float32(30) * pairs)

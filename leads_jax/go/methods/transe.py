@@ -1,5 +1,6 @@
 """TransE on the graph of genes and terms, with or without the True Path Rule's triples."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,14 +11,14 @@ from scipy.sparse import csr_array
 from leads_jax import embedding
 from leads_jax.embedding.transe import pairwise_distance
 from leads_jax.errors import require
-from leads_jax.go.methods.interface import Hooks, Parameters, Scorer
+from leads_jax.go.methods.interface import Hooks, Parameters, Request, Scorer
 from leads_jax.go.release import Release
 from leads_jax.go.settings import Settings
 from leads_jax.go.sparse import scale_rows, without
 from leads_jax.go.splits import hold_out, novel_annotations
 
 EMBEDDING = embedding.Settings(
-    dim=128, negatives=256, corrupt="tail", batch=512, learning_rate=0.1, decay=False
+    corrupt="tail", penalty=5e-4, init_scale=0.02, batch=1024, learning_rate=0.3
 )
 _HIERARCHY = ("is_a", "part_of")
 
@@ -27,7 +28,7 @@ class Graph(NamedTuple):
 
     triples: np.ndarray
     weights: np.ndarray
-    types: np.ndarray  # Each entity's aspect, or -1 for a gene.
+    is_gene: np.ndarray
 
 
 def training_graph(known: Release, settings: Settings) -> Graph:
@@ -43,8 +44,8 @@ def training_graph(known: Release, settings: Settings) -> Graph:
         inferred = without(ontology.upward(known.direct, settings.tpr_depth), known.direct)
         triples.append(annotation_triples(known, inferred))
         weights = np.append(weights, np.full(inferred.nnz, settings.tpr_weight, np.float32))
-    types = np.append(np.full(len(known.genes), -1), ontology.aspects[known.vocabulary])
-    return Graph(np.concatenate(triples).astype(np.int32), weights, types)
+    is_gene = np.arange(len(known.genes) + len(known.vocabulary)) < len(known.genes)
+    return Graph(np.concatenate(triples).astype(np.int32), weights, is_gene)
 
 
 def entities_of_terms(known: Release) -> np.ndarray:
@@ -68,19 +69,34 @@ def fit(known: Release, settings: Settings, hooks: Hooks) -> Parameters:
 
 
 def _train(
-    known: Release, settings: Settings, chosen: embedding.Settings, hooks: Hooks, **options: object
+    known: Release,
+    settings: Settings,
+    chosen: embedding.Settings,
+    hooks: Hooks,
+    validate: Callable[[embedding.Embeddings], float] | None = None,
 ) -> tuple[embedding.Embeddings, embedding.Run]:
-    graph = training_graph(known, settings)
-    return (hooks.fit_embeddings or embedding.fit)(
-        jax.random.key(settings.seed),
+    graph, key = training_graph(known, settings), jax.random.key(settings.seed)
+    sizes = len(graph.is_gene), len(known.ontology.aspect_names) + len(_HIERARCHY)
+    resume = None
+    if hooks.checkpoint:
+        inputs = {"graph": graph, "settings": (settings, chosen)}
+        resume = hooks.checkpoint.restore(embedding.start(key, *sizes, chosen), inputs)
+
+    def after_epoch(run: embedding.Run) -> None:
+        if hooks.checkpoint:
+            hooks.checkpoint.save(run)
+        hooks.progress(run.epochs, chosen.epochs)
+
+    return embedding.fit(
+        key,
         graph.triples,
-        len(graph.types),
-        len(known.ontology.aspect_names) + len(_HIERARCHY),
+        *sizes,
         chosen,
         weights=graph.weights,
-        pools=embedding.make_pools(graph.types),
-        callback=lambda run: hooks.progress(run.epochs, chosen.epochs),
-        **options,
+        pools=embedding.make_pools(graph.is_gene),
+        validate=validate,
+        callback=after_epoch,
+        resume=resume,
     )
 
 
@@ -103,21 +119,32 @@ def _best_epochs(
     return int(run.scores.argmax()) + 1
 
 
-def scorer(parameters: Parameters, known: Release, query: Release, terms: np.ndarray) -> Scorer:
-    """Scores are exp(-distance). A new gene sits at the mean of where its terms point back to."""
+def scorer(parameters: Parameters, known: Release, request: Request) -> Scorer:
+    """A softmax of minus the distance, over each aspect's terms.
+
+    A new gene sits at the mean of the places that its terms point back to.
+    """
+    query, terms, _ = request
     entities, relations = parameters["entities"], parameters["relations"][0]
-    # The gene that each term would suit best: h + r - t is then h - (t - r).
-    ideal = entities[len(known.genes) :] - relations[known.ontology.aspects[known.vocabulary]]
+    aspects = known.ontology.aspects[known.vocabulary]
+    # The gene that would suit each term best: h + r - t is h - (t - r).
+    ideal = entities[len(known.genes) :] - relations[aspects]
     annotated = query.direct[:, known.vocabulary]
     genes = scale_rows(annotated, 1 / np.maximum(annotated.sum(axis=1), 1)) @ ideal
     rows = known.positions(query.ids)
     trained = (rows >= 0) & (known.direct.sum(axis=1)[rows] > 0)
     genes[trained] = entities[rows[trained]]
     columns = entities_of_terms(known)[terms] - len(known.genes)
-    targets = jax.device_put(ideal[np.maximum(columns, 0)])
-    return lambda block: np.asarray(_closeness(genes[block], targets)) * (columns >= 0)
+    targets = jax.device_put((ideal, np.eye(aspects.max() + 1, dtype=np.float32)[aspects]))
+
+    def score(block: slice) -> np.ndarray:
+        chances = np.asarray(_softmax(genes[block], *targets))
+        return chances.take(np.maximum(columns, 0), axis=1) * (columns >= 0)
+
+    return score
 
 
 @jax.jit
-def _closeness(genes: jax.Array, targets: jax.Array) -> jax.Array:
-    return jax.numpy.exp(-pairwise_distance(genes, targets))
+def _softmax(genes: jax.Array, terms: jax.Array, aspects: jax.Array) -> jax.Array:
+    closeness = jax.numpy.exp(-pairwise_distance(genes, terms))
+    return closeness / (closeness @ aspects @ aspects.T)
