@@ -1,6 +1,7 @@
 """`leads-jax download`."""
 
 import argparse
+import logging
 
 _GROUPS = {
     "paprica": "genomes with their ECs and pathways (non-commercial licence)",
@@ -21,9 +22,26 @@ def add_commands(commands: "argparse._SubParsersAction") -> None:
     names = parser.add_subparsers(required=True, metavar="NAME")
     for group, content in _GROUPS.items():
         names.add_parser(group, help=content).set_defaults(run=_download_group, group=group)
+    go = names.add_parser("go", help="the Gene Ontology and an organism's annotations, by date")
+    go.add_argument("--date", required=True, metavar="YYYY-MM-DD", help="the release's date")
+    go.add_argument(
+        "--organism",
+        required=True,
+        help="chicken, cow, dog, human, pig, or a GAF's name in the release, such as sgd",
+    )
+    go.add_argument("--server", metavar="URL", help="a mirror of release.geneontology.org")
+    go.set_defaults(run=_download_release)
 
 
 def _download_group(args: argparse.Namespace) -> None:
     from leads_jax.datasets.download import fetch_group
 
     print(*fetch_group(args.group), sep="\n")
+
+
+def _download_release(args: argparse.Namespace) -> None:
+    from leads_jax.datasets.go_release import LICENCE, RELEASES, fetch_release
+
+    paths = fetch_release(args.date, args.organism, (args.server or RELEASES).rstrip("/"))
+    logging.getLogger(__name__).info("Licence: %s", LICENCE)
+    print(*paths, sep="\n")

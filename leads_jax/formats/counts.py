@@ -315,7 +315,7 @@ def _column_shares(source: Source) -> dict[int, tuple[int, int]]:
     shares = {}
     for position in sorted({*range(min(width, 12)), *range(max(width - 4, 0), width)}):
         cells = [row[position] for row in rows if row[position]]
-        numbers = sum(bool(_MEANT_AS_NUMBER.fullmatch(cell)) for cell in cells)
+        numbers = sum(bool(_MEANT_AS_NUMBER.fullmatch(cell[:64])) for cell in cells)
         shares[position] = (numbers, len(cells) - numbers)
     return shares
 

@@ -25,20 +25,20 @@ log = logging.getLogger(__name__)
 _NAMES = pl.List(pl.String)
 _PATHWAYS = pl.Schema(
     {
-        "pathway": pl.String,
-        "name": pl.String,
-        "class": pl.String,
+        "pathway": pl.String(),
+        "name": pl.String(),
+        "class": pl.String(),
         "taxa": pl.List(pl.Int64),
-        "superpathway": pl.Boolean,
+        "superpathway": pl.Boolean(),
     }
 )
 _STEPS = pl.Schema(
     {
-        "pathway": pl.String,
-        "reaction": pl.String,
+        "pathway": pl.String(),
+        "reaction": pl.String(),
         "ecs": _NAMES,
-        "key": pl.Boolean,
-        "spontaneous": pl.Boolean,
+        "key": pl.Boolean(),
+        "spontaneous": pl.Boolean(),
     }
 )
 _ROOT_CLASSES = {"THINGS", "FRAMES", "Generalized-Reactions", "Pathways", "Super-Pathways"}
@@ -236,7 +236,7 @@ def read_equations(path: FilePath) -> pl.DataFrame:
     """`reaction`, `ecs`, and the compounds `left` and `right`: ModelSEED's or `reactions.dat`."""
     source = open_source(path)
     source.layout.expect(path, {"table", "ptools"}, "a table of reaction equations")
-    schema = pl.Schema({"reaction": pl.String, "ecs": _NAMES, "left": _NAMES, "right": _NAMES})
+    schema = pl.Schema({"reaction": pl.String(), "ecs": _NAMES, "left": _NAMES, "right": _NAMES})
     if source.layout.kind == "ptools":
         records = [
             (name, _ecs(frame.get("EC-NUMBER", [])), frame.get("LEFT", []), frame.get("RIGHT", []))
@@ -274,7 +274,8 @@ def read_completeness(path: FilePath) -> dict[str, float]:
     """
     source = open_source(path)
     if re.search(r"(?m)^-{20,}\n +Bin Id  ", source.top):  # CheckM 1 aligns columns with spaces.
-        text = re.sub(r"(?m)^[-\[].*|^ +| +$", "", source.whole_text())
+        lines = source.whole_text().split("\n")
+        text = "\n".join("" if line.startswith(("-", "[")) else line.strip() for line in lines)
         source = Source.from_text(path, re.sub(r"  +", "\t", text))
     layout = source.layout
     layout.expect(path, {"table"}, "a table of completeness")

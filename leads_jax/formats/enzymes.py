@@ -74,12 +74,13 @@ def read_enzymes(
     rows = [(sample, str(f.path), f.format, f.annotator) for f in files for sample in f.samples]
     names = [row[0] for row in rows]
     check_samples(names, lambda position: rows[position][1])
-    listed = [file for file in files if isinstance(file.content, pl.DataFrame)]
-    genes = _parse_genes(pl.concat([pl.DataFrame(schema=_GENES), *(f.content for f in listed)]))
+    frames = [file.content for file in files if isinstance(file.content, pl.DataFrame)]
+    genes = _parse_genes(pl.concat([pl.DataFrame(schema=_GENES), *frames]))
     tables = [file.content for file in files if isinstance(file.content, CountTable)]
-    if listed:
+    if frames:
+        listed = [sample for sample, _, kind, _ in rows if kind != "counts"]
         hits = genes.select("sample", column="ec", value=1)
-        tables.append(from_long([sample for file in listed for sample in file.samples], hits))
+        tables.append(from_long(listed, hits))
     counts = stack_tables(tables)
     if counts.samples != names:
         row = {sample: position for position, sample in enumerate(counts.samples)}
@@ -189,7 +190,8 @@ def _named(file: _File, name: str) -> _File:
 
 def _parse_genes(rows: pl.DataFrame) -> pl.DataFrame:
     """A row for each gene and distinct enzyme. Each different text is parsed once."""
-    pairs, faults = [], {}
+    pairs: list[tuple[str, str]] = []
+    faults: dict[str, str] = {}
     for text in rows["text"].unique(maintain_order=True):
         entries = {entry: parse_enzyme(entry) for entry in split_ecs(text)}
         pairs += [(text, ec) for ec in dict.fromkeys(entries.values()) if ec]

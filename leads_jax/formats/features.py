@@ -4,7 +4,6 @@ Each reader gives a row per feature: `gene`, and `text`, which lists its ECs or 
 """
 
 import io
-import re
 from collections import deque
 from collections.abc import Iterator
 from urllib.parse import unquote
@@ -43,16 +42,16 @@ def read_gff(source: Source) -> pl.DataFrame:
         parts.append(rows.lazy())
 
     def attribute(key: str) -> pl.Expr:
-        return pl.col("text").str.extract(rf'(?:^"?|; ?){key}(?:=| "+)([^;"]+)').str.strip_chars()
+        return pl.col("text").str.extract(rf'(?-u:\b){key}(?:=| "+)([^;"]+)')
 
     # The parts of a spliced gene share its locus tag or id.
     names = map(attribute, ("locus_tag", "ID", "Parent", "gene_id"))
-    values = pl.col("text").str.extract_all(_GFF_ECS).list.join("")
+    values = pl.col("text").str.extract_all(_GFF_ECS).list.join("").replace("", None)
     values = values.str.replace_all("(?i)%2C", ",").str.replace_all("(?i)%3A|%20", ":")
     genes = (
         pl.concat(parts)
         .select(
-            gene=pl.coalesce(*names, pl.format("line {}", "line")),
+            gene=pl.coalesce(*names, pl.format("line {}", "line")).str.strip_chars(),
             text=values.str.replace_all(
                 r'(?i)(?:^"?|;) ?(?:ec_number|ec|em_ec)[= ]|KEGG_ENZYME:|\bEC:+|"', ","
             ).str.replace_all(r"(?i);? ?(?:db_?xref|ontology_term)=|[^,=]*:[^,;]*", ","),
@@ -78,8 +77,7 @@ def read_genbank(source: Source) -> pl.DataFrame:
     text = source.whole_text()
     text = text[text.find("LOCUS") :].rstrip("`\n\t ")
     require(text.endswith("//"), f"{source.path}: the file ends inside a record (no //)")
-    if " \n//" in text or "\n\n" in text or "\n  \n" in text:
-        text = re.sub(r" *\n\s*\n| +\n", "\n", text)
+    text = "\n".join(filter(None, map(str.rstrip, text.split("\n"))))
     rows = []
     try:
         for record in gb_io.iter(io.BytesIO(text.encode() + b"\n")):

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection
 from typing import NamedTuple
 
+from leads_jax.errors import require
 from leads_jax.formats.text import FilePath, WrongKindError
 
 KINDS = {
@@ -69,6 +70,7 @@ _SHAPES = re.compile(
     re.IGNORECASE,
 )
 _EC_SHAPE = re.compile(r"\W*(ec\W?)?\d\.[\d-]+\.[\d-]+(\.|$)", re.IGNORECASE)
+MAX_COLUMNS = 1_000_000
 _HEAD_LINES = 60
 _HEAD_CELLS = 100
 
@@ -109,6 +111,8 @@ def find_layout(text: str, path: FilePath) -> Layout:
         return Layout("gff", width=9)
     comments, lines = _first_lines(text)
     separator = _find_separator(list((lines or comments).values()))
+    widest = max((line.count(separator) for line in (comments | lines).values()), default=0)
+    require(widest <= MAX_COLUMNS, f"{path}: over the limit of {MAX_COLUMNS:,} columns")
     above = {number: split_line(line, separator) for number, line in comments.items()}
     rows = {number: split_line(line, separator) for number, line in lines.items()}
     rows = {number: row for number, row in rows.items() if any(row)}
@@ -209,14 +213,14 @@ def _plain_layout(
         first = next((n for n in numbers if not is_title(n)), numbers[0])
     row = rows[first]
     comment = above.get(max((n for n in above if n < first), default=-1), [])
-    if separator == " " or _extent(comment) < max(filled, 2):
+    if separator == " " or not max(filled, 2) <= _extent(comment) <= width:
         comment = []
     counts_below_comment = comment and _shape(row[-1]) == "number" and not _all_words(row[:1])
     if not counts_below_comment and _is_header(row, [rows[n] for n in numbers if n > first]):
         if len(row) == width - 1 > 1:  # R writes no field above the row names.
             row = ["", *row]
         return Layout("table", separator, _names(row), first + 1, max(width, len(row)))
-    return Layout("table", separator, _names(comment) if comment else (), first, width)
+    return Layout("table", separator, _names(comment[:width]) if comment else (), first, width)
 
 
 def _is_header(row: list[str], body: list[list[str]]) -> bool:

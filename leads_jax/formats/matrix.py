@@ -33,7 +33,10 @@ class Grid(NamedTuple):
 
 
 def read_grid(source: Source, labels: Sequence[int], numbers: Sequence[int], least: int) -> Grid:
-    """Read the columns `labels` as text and `numbers` as numbers. Blank is 0."""
+    """Read the columns `labels` as text and `numbers` as numbers, below a header. Blank is 0.
+
+    `least` is the one negative value allowed, or 0.
+    """
     path, layout = source.path, source.layout
     wanted = np.zeros(layout.width, bool)
     wanted[list(numbers)] = True
@@ -69,7 +72,7 @@ def _with_tabs(row: str, line: int, source: Source) -> str:
     cells = row.split("\t")
     if row.startswith("#") and not any(cells[1:]):
         return ""
-    named = max(i for i, name in enumerate(source.layout.header or "x" * width) if name) + 1
+    named = max((i + 1 for i, name in enumerate(source.layout.header) if name), default=0)
     if fields < named or "".join(cells[width:]).strip():
         raise InputError(f"{source.path}, line {line}: {fields} fields, in a table of {width}")
     return "\t".join((cells + [""] * width)[:width])
@@ -95,9 +98,8 @@ def _parse_rows(
         texts = pl.Series([raw[spans[1:]].tobytes().decode()]).str.split("\t")[0]
         values[others] = parsed = parse_numbers(texts, source.layout.separator)
         for bad in np.flatnonzero(~is_count(parsed, least))[:1]:
-            where = f"{source.path}, line {lines[row[others[bad]]]}"
-            if source.layout.header:
-                where += f", column {source.layout.header[column[others[bad]]]}"
+            line, name = lines[row[others[bad]]], source.layout.header[column[others[bad]]]
+            where = f"{source.path}, line {line}, column {name}"
             raise InputError(f"{where}: {not_a_count(texts[int(bad)], parsed[bad])}")
     pointers = np.searchsorted(row, np.arange(len(rows) + 1)).astype(np.int32)
     part = scipy.sparse.csr_array((values, column, pointers), (len(rows), len(wanted)))

@@ -66,7 +66,7 @@ def load_model(path: FilePath, kind: str | None = None) -> ModelFile:
     damaged = f"{path}: the model file is truncated or damaged"
     try:
         with safetensors.safe_open(path, "numpy") as file:
-            entry = (file.metadata() or {}).get(_KEY)
+            entry = (file.metadata() or {}).get(_KEY, "")
             require(entry, f"{path}: this safetensors file is not a leads-jax model")
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     except (safetensors.SafetensorError, TypeError) as error:

@@ -11,6 +11,8 @@ from leads_jax.errors import InputError, require
 from leads_jax.formats.layout import Layout, find_layout, split_line
 from leads_jax.formats.text import MAX_WHOLE, FilePath, read_blocks
 
+MAX_FIELDS = 20_000
+
 # The inverse of the escape in `output.write_table`.
 _ESCAPED = r"^'('*[=+\-@])"
 
@@ -110,6 +112,10 @@ def _join_broken_cells(text: str, separator: str) -> str:
 def split_rows(text: str, line: int, layout: Layout, path: FilePath) -> pl.DataFrame:
     """Raw fields `f0`, `f1`, ... and `line`. A row with too many fields is an error."""
     separator, width = layout.separator, layout.width
+    require(width <= MAX_FIELDS, f"{path}: over the limit of {MAX_FIELDS:,} fields a row")
+    # A field costs memory even where its row leaves it out.
+    is_filled = width * text.count("\n") <= max(2 * len(text), 1 << 24)
+    require(is_filled, f"{path}: from line {line} on, nearly all rows are empty or short")
     if separator == " ":
         text, separator = re.sub(r" +", "\t", re.sub(r"(?m)^ +", "", text)), "\t"
     elif separator != "\t":

@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -103,6 +104,15 @@ def test_the_command_prints_paths_and_licences(server, command, monkeypatch):
     assert (status, out) == (0, f"{get(server)}\n")
     assert "data.txt: licence: CC0" in err
     assert command("download", "nothing")[0] == 2
+
+
+def test_the_command_fetches_a_go_release(server, command):
+    flags = ("--date", "2020-01-01", "--organism", "chicken", "--server", server.url)
+    status, out, err = command("download", "go", *flags)
+    assert status == 0
+    assert [Path(line).read_bytes() for line in out.splitlines()] == [CONTENT] * 2
+    assert f"{server.url}/2020-01-01/annotations/goa_chicken.gaf.gz" in err
+    assert "CC BY 4.0" in err
 
 
 def test_the_manifest_matches_the_real_files(shared):

@@ -32,6 +32,7 @@ def test_kinds(text, kind):
     [
         ("g1→1.1.1.1\ng2→2.2.2.2\n", "\t", (), 0),
         ("g1 EC 1.1.1.1→x\ng2→y\n", "\t", (), 0),
+        ("# By me, today, at home\ng1,1.1.1.1\n", ",", (), 1),
         ("g1  1.1.1.1\ng2 2.2.2.2\n", " ", (), 0),
         ("EC 1.1.1.1\nEC 2.2.2.2\n", "\t", (), 0),
         ("orf;activity\ng1;1.1.1.1\n", ";", ("orf", "activity"), 1),
@@ -60,6 +61,15 @@ def test_cells_stay_text_and_rows_keep_their_line_numbers(file):
         (8, "g4", 'a "b"'),
         (9, "g5", None),
     ]
+
+
+@pytest.mark.parametrize(
+    ("commas", "blank_lines", "cause"),
+    [(2_000_000, 0, "1,000,000 columns"), (30_000, 0, "20,000 fields"), (9000, 9000, "empty")],
+)
+def test_limits_on_width(file, commas, blank_lines, cause):
+    with pytest.raises(InputError, match=cause):
+        open_source(file("gene" + ",x" * commas + "\n" * (1 + blank_lines))).columns(gene=0)
 
 
 def test_stray_quotes_do_not_swallow_rows(file):
