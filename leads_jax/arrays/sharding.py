@@ -6,7 +6,10 @@ from typing import Any
 
 import jax
 import numpy as np
+from jax.experimental import multihost_utils
 from jax.sharding import AxisType, Mesh, NamedSharding, PartitionSpec
+
+from leads_jax.errors import require
 
 
 def device_mesh() -> Mesh:
@@ -14,20 +17,36 @@ def device_mesh() -> Mesh:
     return Mesh(np.array(jax.devices()), ("devices",), axis_types=(AxisType.Auto,))
 
 
-def place(tree: Any, mesh: Mesh, axis: int | None = None) -> Any:
+def place(tree: Any, mesh: Mesh | None, axis: int | None = None) -> Any:
     """Split each array along `axis` over the mesh, or with None give every device all of it.
 
     Every process passes the same values, and only its own part is copied to its devices.
+    With no mesh, the arrays stay as they are.
     """
+    if mesh is None:
+        return tree
     spec = PartitionSpec() if axis is None else PartitionSpec(*[None] * axis, mesh.axis_names)
 
     def put(leaf: Any) -> jax.Array:
         array = np.asarray(leaf)
+        size = 0 if axis is None else array.shape[axis]
+        require(size % mesh.size == 0, f"{size} cannot be shared evenly by {mesh.size} devices")
         return jax.make_array_from_callback(
             array.shape, NamedSharding(mesh, spec), lambda index: array[index]
         )
 
     return jax.tree.map(put, tree)
+
+
+def collect(tree: Any) -> Any:
+    """The whole of each array, as NumPy, in every process. All of them must call it."""
+
+    def get(leaf: Any) -> np.ndarray:
+        if isinstance(leaf, jax.Array) and not leaf.is_fully_addressable:
+            return multihost_utils.process_allgather(leaf, tiled=True)
+        return np.asarray(leaf)
+
+    return jax.tree.map(get, tree)
 
 
 def map_chunks(function: Callable[..., Any], whole: Any, chunks: Any, mesh: Mesh | None) -> Any:
@@ -36,9 +55,7 @@ def map_chunks(function: Callable[..., Any], whole: Any, chunks: Any, mesh: Mesh
     With a mesh, whose size must divide that axis, each device takes its share of the chunks.
     Every process gets the whole result, as NumPy arrays.
     """
-    if mesh is not None:
-        whole, chunks = place(whole, mesh), place(chunks, mesh, 0)
-    return jax.device_get(_map_chunks(function, whole, chunks, mesh))
+    return collect(_map_chunks(function, place(whole, mesh), place(chunks, mesh, 0), mesh))
 
 
 @partial(jax.jit, static_argnames=("function", "mesh"))
@@ -50,5 +67,4 @@ def _map_chunks(function: Callable[..., Any], whole: Any, chunks: Any, mesh: Mes
         return run(whole, chunks)
     split = PartitionSpec(mesh.axis_names)
     parts = jax.shard_map(run, mesh=mesh, in_specs=(PartitionSpec(), split), out_specs=split)
-    everywhere = NamedSharding(mesh, PartitionSpec())
-    return jax.lax.with_sharding_constraint(parts(whole, chunks), everywhere)
+    return parts(whole, chunks)

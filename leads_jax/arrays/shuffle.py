@@ -4,6 +4,8 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Int, PRNGKeyArray
 
+from leads_jax.arrays.bits import random_bits
+
 _ROUNDS = 3
 
 
@@ -16,7 +18,7 @@ def shuffled_batches(
     then every row, by a random amount.
     """
     steps = -(-size // batch)
-    shifts = (jax.random.bits(key, (_ROUNDS, batch + steps)) >> 2).astype(jnp.int32)
+    shifts = (random_bits(key, (_ROUNDS, batch + steps)) >> 2).astype(jnp.int32)
     step, place = jnp.indices((steps, batch), jnp.int32)
     for shift in shifts:
         step = jax.lax.rem(step + shift.at[place].get(mode="promise_in_bounds"), jnp.int32(steps))

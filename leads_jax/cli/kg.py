@@ -1,6 +1,7 @@
 """`leads-jax kg`."""
 
 import argparse
+import logging
 from dataclasses import fields, replace
 from pathlib import Path
 
@@ -57,6 +58,7 @@ def _add_settings(parser: argparse.ArgumentParser) -> None:
     add("--norm", type=int, choices=(1, 2), help="L1 or L2 distance")
     add("--loss", choices=("softmax", "margin"))
     add("--negatives", type=int, help="per batch for softmax, per triple for margin")
+    add("--self-negative", type=float, help="weight of the query's own entity as a negative")
     add("--margin", type=float)
     add("--corrupt", choices=("both", "tail"), help="which ends the model learns to find")
     add("--reciprocal", action=switch, help="learn a vector for each inverse relation")
@@ -91,6 +93,8 @@ def _train(args: argparse.Namespace) -> None:
             progress=report,
         )
     replace(model, summary=model.summary | {"source": Path(args.train).name}).save(args.out)
+    facts = ", ".join(f"{name} {value}" for name, value in model.summary.items())
+    logging.getLogger(__name__).info("%s: %s", args.out, facts)
 
 
 def _evaluate(args: argparse.Namespace) -> None:

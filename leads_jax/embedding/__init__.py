@@ -3,7 +3,7 @@
 from leads_jax.embedding.fitting import Run, fit, start
 from leads_jax.embedding.negatives import Pools, make_pools
 from leads_jax.embedding.ranking import Pairs, Ranks, known_answers, rank, rank_metrics, top_k
-from leads_jax.embedding.sparse import row_adagrad
+from leads_jax.embedding.sparse import row_adagrad, row_sgd
 from leads_jax.embedding.training import Settings, State, Triples, embeddings, epoch, init, step
 from leads_jax.embedding.transe import Embeddings, invert, score_triples, scorer
 
@@ -26,6 +26,7 @@ __all__ = [
     "rank",
     "rank_metrics",
     "row_adagrad",
+    "row_sgd",
     "score_triples",
     "scorer",
     "start",

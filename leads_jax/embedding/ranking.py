@@ -116,13 +116,14 @@ def rank_metrics(ranks: Ranks, hits: Sequence[int] = (1, 3, 10)) -> dict[str, fl
     return {name: float(values.mean()) for name, values in each.items()}
 
 
-def _filtered(score: Partial, queries: Array, excluded: Pairs) -> Array:
-    return score(queries).at[excluded.query, excluded.candidate].set(-jnp.inf, mode="drop")
+def _without(scores: Array, excluded: Pairs) -> Array:
+    return scores.at[excluded.query, excluded.candidate].set(-jnp.inf, mode="drop")
 
 
 def _rank_chunk(score: Partial, chunk: tuple[Array, Array, Pairs]) -> Ranks:
     queries, answers, excluded = chunk
-    scores = _filtered(score, queries, excluded)
+    # An answer that scores −inf must still not tie with the excluded.
+    scores = _without(jnp.maximum(score(queries), np.finfo(np.float32).min), excluded)
     # From the same matrix as its rivals: a score computed apart would round differently.
     return count_rivals(scores, scores[jnp.arange(len(answers)), answers])
 
@@ -130,7 +131,7 @@ def _rank_chunk(score: Partial, chunk: tuple[Array, Array, Pairs]) -> Ranks:
 @cache
 def _top_chunk(k: int) -> Callable[..., Any]:
     def choose(score: Partial, chunk: tuple[Array, Pairs]) -> tuple[Array, ...]:
-        scores = _filtered(score, *chunk)
+        scores = _without(score(chunk[0]), chunk[1])
         return *jax.lax.top_k(scores, k), jnp.isnan(scores).any(axis=1)
 
     return choose
@@ -142,7 +143,7 @@ def _width(score: Partial, queries: ArrayLike) -> int:
 
 
 def _checked(excluded: Pairs | None, queries: int, width: int) -> tuple[np.ndarray, np.ndarray]:
-    query, candidate = (np.asarray(ids, np.int64) for ids in excluded or ([], []))
+    query, candidate = np.asarray(excluded or np.empty((2, 0)), np.int64)
     inside = (query >= 0) & (query < queries) & (candidate >= 0) & (candidate < width)
     require(inside.all(), "an excluded pair is not among the queries and candidates")
     return query, candidate

@@ -27,7 +27,7 @@ class Table(NamedTuple):
     slots: Int[Array, " rows"]
 
 
-def row_adagrad(learning_rate: ArrayLike) -> Any:
+def row_adagrad(learning_rate: float | Array) -> Any:
     """Adagrad with one accumulator per row, of the mean squared gradient (Lerer et al., 2019)."""
     import optax  # Prediction needs this package and not optax, which is slow to import.
 
@@ -39,6 +39,19 @@ def row_adagrad(learning_rate: ArrayLike) -> Any:
         return gradient * (-learning_rate * jax.lax.rsqrt(total + 1e-20))[:, None], total
 
     return optax.GradientTransformation(init, update)
+
+
+class _Linear(NamedTuple):
+    """The empty state of an optimiser whose updates add up, so that repeats need no summing."""
+
+
+def row_sgd(learning_rate: float | Array) -> Any:
+    """The same as `optax.sgd`, and faster on rows."""
+    import optax
+
+    return optax.GradientTransformation(
+        lambda rows: _Linear(), lambda gradient, state, _=None: (-learning_rate * gradient, state)
+    )
 
 
 def init_table(rows: Float[Array, "rows dim"], transformation: Any) -> Table:
@@ -56,44 +69,48 @@ def update_rows(
     ids: Int[Array, " n"],
     gradients: Float[Array, "n dim"],
     transformation: Any,
-    project: Callable[[Array], Array] = lambda rows: rows,
+    project: Callable[[Array], Array] | None = None,
+    active: ArrayLike = True,
 ) -> Table:
-    """Apply the gradients of rows `ids`, then `project` those rows. Ids past the end are padding.
+    """Apply the gradients of rows `ids`, then `project` those rows.
 
+    Ids past the end, and those that are not `active`, are padding.
     A repeated row's gradients are summed before the optimiser sees them. The optimiser's arrays
     that have one entry per row are gathered with the rows; the rest, such as a count, are shared.
+    If the gradients came from `take_rows(table.rows, ids)`, the compiler gathers only once.
     """
-    size = len(table.rows)
-    ids, gradients, slots = _sum_repeats(ids, gradients, table.slots)
+    size, slots = len(table.rows), table.slots
+    moving = jnp.where(active, ids, size)
+    if isinstance(table.optimizer_state, _Linear) and not project:
+        updates, _ = transformation.update(gradients, table.optimizer_state)
+        return table._replace(rows=_at(table.rows, moving, "add", updates))
+    if size <= len(ids):
+        sources, places = jnp.arange(size), moving
+        written = _at(jnp.zeros(size, bool), moving, "set", True)
+    else:
+        # Of the places that hold one row, one wins this write, and the others read it back.
+        own = jnp.arange(len(ids), dtype=slots.dtype)
+        slots = _at(slots, moving, "set", own)
+        sources, places = ids, jnp.where(moving < size, take_rows(slots, moving), len(ids))
+        written = places == own
+    sums = jnp.zeros((len(sources), gradients.shape[1]), gradients.dtype)
+    sums, targets = _at(sums, places, "add", gradients), jnp.where(written, sources, size)
 
     def per_row(array: Array) -> bool:
         return jnp.shape(array)[:1] == (size,)
 
     def gather(array: Array) -> Array:
-        return take_rows(array, ids) if per_row(array) else array
+        return take_rows(array, sources) if per_row(array) else array
 
     def scatter(array: Array, part: Array) -> Array:
-        return _at(array, ids, "set", part) if per_row(array) else part
+        return _at(array, targets, "set", part) if per_row(array) else part
 
     rows, state = jax.tree.map(gather, (table.rows, table.optimizer_state))
-    updates, state = transformation.update(gradients, state, rows)
-    moved = (project(rows + updates), state)
-    return Table(*jax.tree.map(scatter, (table.rows, table.optimizer_state), moved), slots)
+    updates, state = transformation.update(sums, state, rows)
+    moved = (project(rows + updates) if project else rows + updates, state)
+    rows, state = jax.tree.map(scatter, (table.rows, table.optimizer_state), moved)
+    return Table(rows, state, slots)
 
 
-def _sum_repeats(ids: Array, gradients: Array, slots: Array) -> tuple[Array, Array, Array]:
-    """Each id once with the sum of its gradients; places left over get an id past the end."""
-    size = len(slots)
-    if size <= len(ids):
-        places, length = ids, size
-    else:
-        # One of a row's places wins the write, and the others read it back.
-        slots = _at(slots, ids, "set", jnp.arange(len(ids), dtype=slots.dtype))
-        places, length = jnp.where(ids < size, take_rows(slots, ids), len(ids)), len(ids)
-    unique = _at(jnp.full(length, size, ids.dtype), places, "set", ids)
-    sums = _at(jnp.zeros((length, gradients.shape[1]), gradients.dtype), places, "add", gradients)
-    return unique, sums, slots
-
-
-def _at(array: Array, ids: Array, operation: str, values: Array) -> Array:
+def _at(array: Array, ids: Array, operation: str, values: ArrayLike) -> Array:
     return getattr(array.at[ids], operation)(values, mode="drop", wrap_negative_indices=False)

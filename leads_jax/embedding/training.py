@@ -2,12 +2,14 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike, Float, Int, PRNGKeyArray
 
+from leads_jax.arrays.bits import random_bits, random_uniform
 from leads_jax.arrays.shuffle import shuffled_batches
 from leads_jax.embedding import transe
 from leads_jax.embedding.negatives import Pools, draw_like, same_type
@@ -32,6 +34,9 @@ class Settings:
     #: "softmax" shares its negatives across the batch; "margin" draws them for each triple.
     loss: str = "softmax"
     negatives: int = 256
+    #: In the softmax, the query's own entity is one more negative, of this weight. A short
+    #: relation otherwise leaves that entity nearest, and a random draw almost never shows it.
+    self_negative: float = 0.0
     margin: float = 1.0
     #: "tail", or "both": each time that a triple is seen, a coin picks the end to replace.
     corrupt: str = "both"
@@ -56,7 +61,9 @@ class Settings:
         require(self.norm in (1, 2), f"norm must be 1 or 2, not {self.norm}")
         require(self.loss in ("softmax", "margin"), "loss must be softmax or margin")
         require(self.corrupt in ("both", "tail"), "corrupt must be both or tail")
-        require(0 <= self.penalty < math.inf, f"penalty must be 0 or more, not {self.penalty}")
+        for name in ("penalty", "self_negative"):
+            value = getattr(self, name)
+            require(0 <= value < math.inf, f"{name} must be 0 or more, not {value}")
         for name in ("dim", "negatives", "batch", "epochs", "patience", "validate_every"):
             value = getattr(self, name)
             require(value >= 1 and value % 1 == 0, f"{name} must be 1 or more, not {value}")
@@ -101,7 +108,7 @@ def init(
     """Random tables for a graph with that many entities and relations."""
     bound = settings.init_scale * math.sqrt(3)
     shape = (entities + settings.sides * relations, settings.dim)
-    rows = jax.random.uniform(key, shape, jnp.float32, -bound, bound)
+    rows = bound * (2 * random_uniform(key, shape) - 1)
     transformation = optimizer(settings.learning_rate)
     return State(
         init_table(_to_radius(rows[:entities], settings.radius), transformation),
@@ -128,7 +135,7 @@ def step(
     """One update on the batch's summed loss. `learning_rate`, which may be traced, overrides."""
     ids, weights = jnp.asarray(batch.ids), jnp.asarray(batch.weights)
     real, size, shared = weights > 0, len(weights), settings.loss == "softmax"
-    flip, bits = _random_bits(key, size, settings)
+    flip, bits = _draws(key, size, settings)
     anchors = jnp.where(flip, ids[:, 2], ids[:, 0])
     answers = jnp.where(flip, ids[:, 0], ids[:, 2])
     relations, sign = ids[:, 1], jnp.where(flip & (settings.sides == 1), -1.0, 1.0)
@@ -140,51 +147,53 @@ def step(
         places = jnp.nonzero(real, size=size)[0][jnp.arange(len(bits)) % jnp.maximum(real.sum(), 1)]
         negatives = draw_like(bits, take_rows(answers, places), pools)
         counted = same_type(pools, answers[:, None], negatives) & (answers[:, None] != negatives)
-        drawn = jnp.broadcast_to(real.any(), negatives.shape)
     else:
-        negatives = draw_like(bits, answers[:, None], pools)
-        counted = answers[:, None] != negatives
-        drawn = jnp.repeat(real, settings.negatives)
+        negatives = draw_like(bits, answers[:, None], pools).ravel()
+        counted = answers[:, None] != negatives.reshape(size, -1)
 
-    def total_loss(anchor: Array, relation: Array, answer: Array, negative: Array) -> Array:
+    def total_loss(rows: Array, relation: Array) -> tuple[Array, Array]:
+        anchor, answer, negative = jnp.split(rows, [size, 2 * size])
         points = anchor + sign[:, None] * relation
         true = transe.distance(points, answer, settings.norm)
         if shared:
             false = transe.pairwise_distance(points, negative, settings.norm)
             losses = transe.softmax_loss(true, false, counted)
+            if settings.self_negative:
+                own = transe.distance(points, anchor, settings.norm)
+                rival = same_type(pools, anchors, answers) & (anchors != answers)
+                gap = jnp.where(rival, true - own + math.log(settings.self_negative), -jnp.inf)
+                losses = jnp.logaddexp(losses, gap)
         else:
-            false = transe.distance(points[:, None], negative, settings.norm)
+            # Kept as matrices: XLA's sums over three axes are several times slower on a CPU.
+            repeated = jnp.repeat(points, settings.negatives, axis=0)
+            false = transe.distance(repeated, negative, settings.norm).reshape(size, -1)
             losses = transe.margin_loss(true, false, counted, settings.margin)
         if settings.penalty:
             losses += settings.penalty * jnp.sum(jnp.square(anchor) + jnp.square(answer), axis=1)
-        return jnp.sum(weights * losses)
+        return jnp.sum(weights * losses), weights * losses
 
     # The gradient is of the gathered rows: one of the table would be as large as the table.
-    loss, (d_anchor, d_relation, d_answer, d_negative) = jax.value_and_grad(total_loss, range(4))(
-        take_rows(state.entities.rows, anchors),
-        take_rows(state.relations.rows, relations),
-        take_rows(state.entities.rows, answers),
-        take_rows(state.entities.rows, negatives),
+    entities = jnp.concatenate([anchors, answers, negatives])
+    (d_entities, d_relations), losses = jax.grad(total_loss, (0, 1), has_aux=True)(
+        take_rows(state.entities.rows, entities), take_rows(state.relations.rows, relations)
     )
+    # Padding has no loss and no gradient. Nor has a triple beyond the margin, as most soon are.
+    active = losses != 0
+    drawn = jnp.full(len(bits), active.any()) if shared else jnp.repeat(active, settings.negatives)
     transformation = optimizer(settings.learning_rate if learning_rate is None else learning_rate)
-    touched = jnp.concatenate([anchors, answers, negatives.ravel()])
     state = State(
         update_rows(
             state.entities,
-            jnp.where(jnp.concatenate([real, real, drawn]), touched, len(state.entities.rows)),
-            jnp.concatenate([d_anchor, d_answer, d_negative.reshape(-1, settings.dim)]),
+            entities,
+            d_entities,
             transformation,
-            lambda rows: _to_radius(rows, settings.radius),
+            partial(_to_radius, radius=settings.radius) if settings.radius else None,
+            jnp.concatenate([active, active, drawn]),
         ),
-        update_rows(
-            state.relations,
-            jnp.where(real, relations, len(state.relations.rows)),
-            d_relation,
-            transformation,
-        ),
+        update_rows(state.relations, relations, d_relations, transformation, active=active),
     )
     weight = weights.sum()
-    return state, Info(loss / jnp.where(weight > 0, weight, 1), weight)
+    return state, Info(losses.sum() / jnp.where(weight > 0, weight, 1), weight)
 
 
 def epoch(
@@ -218,17 +227,14 @@ def epoch(
     return jax.lax.scan(advance, state, (keys[1:], batches))
 
 
-def _random_bits(key: PRNGKeyArray, size: int, settings: Settings) -> tuple[Array, Array]:
-    """Which triples to turn round, and bits for the negatives, from one draw.
-
-    Every draw is slow to compile. A triple's bits do not depend on how many triples follow it.
-    """
+def _draws(key: PRNGKeyArray, size: int, settings: Settings) -> tuple[Array, Array]:
+    """Which triples to turn round, and bits for the negatives. Later rows change neither."""
     count = settings.negatives
     if settings.loss == "softmax":
-        bits = jax.random.bits(key, (count + size,), jnp.uint32)
+        bits = random_bits(key, (count + size,))
         coins, bits = bits[count:], bits[:count]
     else:
-        bits = jax.random.bits(key, (size, 1 + count), jnp.uint32)
+        bits = random_bits(key, (size, 1 + count))
         coins, bits = bits[:, 0], bits[:, 1:]
     return (coins % 2 == 1) & (settings.corrupt == "both"), bits
 

@@ -61,7 +61,7 @@ def predict(
         shown = _shown(queries, backward == forward)
         raise InputError(f'a query needs "{ASKED}" as its head or as its tail: {shown}')
     asked = np.where(backward[:, None], ids[:, ::-1], ids)[:, :2]
-    usable = (asked >= 0).all(axis=1)
+    usable = asked.min(axis=1) >= 0
     if not usable.all():
         message = f"the model lacks a name in {(~usable).sum()} of {len(usable)} queries"
         require(usable.any(), f"{message}: {_shown(queries, ~usable)}")

@@ -17,11 +17,13 @@ from leads_jax.kg.model import Model, Vocabulary
 
 #: Early stopping ranks a sample of this many validation triples at most.
 VALIDATION_TRIPLES = 2000
-_SOFTMAX = embedding.Settings(learning_rate=0.3, decay=True, epochs=30, validate_every=5)
+_SHARED = embedding.Settings(decay=True, epochs=60, validate_every=10)
 #: Settings for each loss.
 DEFAULTS = {
-    "softmax": _SOFTMAX,
-    "margin": replace(_SOFTMAX, loss="margin", negatives=4, radius=1.0, learning_rate=0.03),
+    "softmax": replace(
+        _SHARED, negatives=512, self_negative=0.2, penalty=0.003, learning_rate=0.25
+    ),
+    "margin": replace(_SHARED, loss="margin", negatives=4, radius=1.0, learning_rate=0.1),
 }
 
 _log = logging.getLogger(__name__)
@@ -37,7 +39,7 @@ class Saver(Protocol):
 
 def train(
     triples: pl.DataFrame,
-    settings: embedding.Settings = _SOFTMAX,
+    settings: embedding.Settings = DEFAULTS["softmax"],
     *,
     valid: pl.DataFrame | None = None,
     seed: int = 0,
@@ -92,7 +94,6 @@ def train(
     results = {"epochs run": run.epochs, "last loss": round(float(run.losses[-1]), 4)}
     if len(run.scores):
         results["validation MRR"] = round(float(run.scores.max()), 4)
-    _log.info(", ".join(f"{name} {value}" for name, value in results.items()))
     return Model(vocabulary, vectors, known, settings, summary | results)
 
 

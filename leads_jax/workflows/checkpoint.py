@@ -53,8 +53,9 @@ class Checkpoint:
             f"{', '.join(other) or 'state'}; delete it or name another file",
         )
         _log.info("%s: resuming from this checkpoint", self.path)
-        return structure.unflatten(
-            _like(leaf, arrays[name]) for name, (_, leaf) in zip(names, leaves, strict=True)
+        return jax.tree.unflatten(
+            structure,
+            [_like(leaf, arrays[name]) for name, (_, leaf) in zip(names, leaves, strict=True)],
         )
 
     def save(self, state: Any) -> None:
@@ -75,7 +76,7 @@ def _is_key(leaf: Any) -> bool:
     return isinstance(leaf, jax.Array) and jax.dtypes.issubdtype(leaf.dtype, jax.dtypes.prng_key)
 
 
-def _like(leaf: Any, array: np.ndarray) -> Any:
+def _like(leaf: Any, array: Any) -> Any:
     if _is_key(leaf):
         return jax.random.wrap_key_data(array, impl=jax.random.key_impl(leaf))
     return array.item() if isinstance(leaf, int | float) else array
