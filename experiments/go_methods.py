@@ -34,7 +34,7 @@ def calibration(model: go.Model, later: go.Release) -> Iterator[Row]:
     """Of each gene's top ten, the shares that the later release has directly, or implies."""
     later = later.of_genes(model.release.ids)
     found = pl.concat(best_terms(model, model.release, 10))
-    genes, terms, scores = (column.to_numpy(writable=True) for column in found)
+    genes, terms, scores = (column.to_numpy().copy() for column in found)
     made, implied = later.direct[genes, terms], later.implied[genes, terms]
     for low, high in pairwise((0, 0.01, 0.03, 0.1, 0.3, 1)):
         if (inside := (scores > low) & (scores <= high)).any():

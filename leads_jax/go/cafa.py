@@ -18,8 +18,11 @@ _THOUSAND = 1000
 
 
 def submission(query: Release, found: Iterable[pl.DataFrame]) -> csr_array:
-    """Numbered suggestions in thousandths, in (0, 1], with every ancestor that is not known."""
-    score = (pl.col("score").clip(0, 1) * _THOUSAND).round().cast(pl.UInt16)
+    """Numbered suggestions in thousandths, in (0, 1], with every ancestor that is not known.
+
+    Scores become their square roots, or most chances would lie under the lowest threshold.
+    """
+    score = (pl.col("score").clip(0, 1).sqrt() * _THOUSAND).round().cast(pl.UInt16)
     rows = pl.concat(block.with_columns(score).filter(pl.col("score") > 0) for block in found)
     return _raised(query, rows)
 

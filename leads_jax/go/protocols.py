@@ -49,7 +49,7 @@ def rank_targets(model: Model, later: Release, targets: dict[str, csr_array]) ->
     ranks: dict[str, list[pl.DataFrame]] = {name: [] for name in targets}
     wanted = {name: found[asked] for name, found in targets.items()}
     for listed in filter(len, best_terms(model, query, TOP)):
-        cells = tuple(listed[name].to_numpy(writable=True) for name in ("gene", "term"))
+        cells = tuple(listed[name].to_numpy().copy() for name in ("gene", "term"))
         listed = listed.with_columns(aspect=aspects[cells[1]], rival=true[cells] == 0)
         rival = pl.col("rival").cast(pl.Int32)
         # Terms come best first, so the rivals before a group of equal scores are the better ones.

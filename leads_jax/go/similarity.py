@@ -36,7 +36,7 @@ def nearest(
 
 
 def similar_genes(query: Release, known: Release) -> csr_array:
-    """The 50 nearest genes by annotations, direct ones counting twice as much as their ancestors."""
+    """The 50 nearest genes by annotations, direct ones counting twice as much as ancestors."""
     bags = (release.direct + release.implied for release in (query, known))
     return nearest(next(bags), next(bags), 50, known.positions(query.ids))
 

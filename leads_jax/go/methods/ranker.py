@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
 from leads_jax.errors import require
 from leads_jax.go.methods import ease, network
@@ -23,7 +22,7 @@ SHORTLIST = 128
 FOLDS = 2
 _EXACT_TERMS = 1536
 _MOST_GENES = 8000
-_FEWEST_EXAMPLES = 20
+_FEWEST_EXAMPLES = 10
 # The signals that draw up the shortlist, each scaled so that 0.1 is strong.
 _RETRIEVAL = {
     "ease of all": 1.0,
@@ -48,32 +47,38 @@ class Shortlist(NamedTuple):
 
 def fit(known: Release, settings: Settings, hooks: Hooks) -> Parameters:
     random = np.random.default_rng(settings.seed)
-    found, later = [], known
+    folds, later = [], known
     for fold in range(FOLDS):
         hooks.progress(fold, FOLDS + 1)
         earlier = hold_out(later, seed=int(random.integers(2**31)))
-        found += examples(earlier, later, random)
+        found = list(examples(earlier, later, random))
+        require(
+            sum(part.labels.sum() for part in found) >= _FEWEST_EXAMPLES,
+            f"{known.source}: too few annotations for the ranker to learn from; try --method ease",
+        )
+        folds.append(_joined(found))
         later = earlier
-    require(
-        sum(labels.sum() for _, labels, _ in found) >= _FEWEST_EXAMPLES,
-        f"{known.source}: too few annotations for the ranker to learn from; try --method ease",
-    )
     hooks.progress(FOLDS, FOLDS + 1)
-    rows, labels, kept = (np.concatenate(column) for column in zip(*found, strict=True))
-    weights = network.fit(rows, labels, kept, settings.seed)
-    return {"ease": ease.weights(known.direct, _EXACT_TERMS), **weights}
+    weights = network.fit(_joined(folds), settings.seed)
+    # A network is too sure of the future; one blind to the newest fold shows by how much.
+    curve = network.calibrate(network.fit(_joined(folds[1:]), settings.seed), folds[0])
+    return {"ease": ease.weights(known.direct, _EXACT_TERMS), "calibration": curve, **weights}
+
+
+def _joined(parts: list[network.Sample]) -> network.Sample:
+    return network.Sample(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def scorer(parameters: Parameters, known: Release, request: Request) -> Scorer:
     query, terms, depth = request
     features = prepare(known, query, terms, parameters["ease"])
-    weights = {name: array for name, array in parameters.items() if name != "ease"}
+    weights = {name: parameters[name] for name in parameters.keys() - {"ease", "calibration"}}
 
     def score(genes: slice) -> np.ndarray:
         listed = _shortlist(features, query, terms, genes, max(depth, SHORTLIST))
         # Terms off the shortlist keep their order, below all those on it.
-        scores = np.float32(1e-12) * (np.clip(listed.first_scores, -0.5, 9) + np.float32(1))
-        chances = expit(np.maximum(np.asarray(network.log_odds(weights, listed.rows)), -25))
+        scores = np.float32(1e-14) * (np.clip(listed.first_scores, -0.5, 9) + np.float32(1))
+        chances = network.chances(network.log_odds(weights, listed.rows), parameters["calibration"])
         np.put_along_axis(scores, listed.columns, chances, axis=1)
         scores[query.implied[genes][:, terms].nonzero()] = 1
         return scores
@@ -83,8 +88,8 @@ def scorer(parameters: Parameters, known: Release, request: Request) -> Scorer:
 
 def examples(
     known: Release, release: Release, random: np.random.Generator
-) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-    """Rows of features from one validation split, their labels, and their chances to be kept."""
+) -> Iterator[network.Sample]:
+    """Shortlisted terms of `known`, true if `release` adds them, with a sample of the rest."""
     terms = known.vocabulary
     if not len(terms):
         return
@@ -102,7 +107,7 @@ def examples(
         )
         chance = np.broadcast_to(np.float32(1.5) / (listed.places + 3), labels.shape)
         sample = labels | ((random.random(labels.shape) < chance) & ~skipped)
-        yield listed.rows[sample], labels[sample], chance[sample].astype(np.float32)
+        yield network.Sample(listed.rows[sample], labels[sample], chance[sample].astype("f4"))
 
 
 def _shortlist(
