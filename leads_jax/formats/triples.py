@@ -1,14 +1,15 @@
 """Tables of head, relation and tail."""
 
 import logging
-from itertools import chain
 
+import numpy as np
 import polars as pl
 
-from leads_jax.errors import InputError, require
-from leads_jax.formats.layout import Layout, column_key, find_layout
-from leads_jax.formats.table import read_columns
-from leads_jax.formats.text import FilePath, read_blocks
+from leads_jax.errors import require
+from leads_jax.formats.layout import Layout, column_key
+from leads_jax.formats.matrix import parse_numbers
+from leads_jax.formats.table import open_source, read_columns
+from leads_jax.formats.text import FilePath
 
 COLUMNS = ("head", "relation", "tail")
 
@@ -26,25 +27,25 @@ def read_triples(path: FilePath) -> pl.DataFrame:
 
     A header finds them by name; without one they are the file's three columns, in that order.
     """
-    blocks = read_blocks(path)
-    first = next(blocks)
-    layout = find_layout(first, path)
-    layout.expect(path, {"table"}, "a table of triples")
-    require(layout.width >= 3, f"{path}: triples need three columns, and this has {layout.width}")
-    layout = _settle_header(first, layout, path)
+    source = open_source(path)
+    source.layout.expect(path, {"table"}, "a table of triples")
+    width = source.layout.width
+    require(width >= 3, f"{path}: triples need three columns, and this has {width}")
+    layout = _settle_header(source.top, source.layout, path)
     if layout.skip > bool(layout.header):
         _log.info("%s: the triples start on line %d", path, layout.skip + 1)
-    rows = read_columns(chain([first], blocks), layout, path, _positions(layout, path))
+    rows = read_columns(source.blocks, layout, path, _positions(layout, path))
     require(rows.height, f"{path}: there are no triples")
     if "extra" in rows.columns:
-        line = rows["line"].filter(rows["extra"].is_not_null()).first()
-        require(line is None, f"{path}, line {line!s}: over three columns; {_HINT}")
+        source.refuse(rows.drop_nulls("extra"), f"over three columns; {_HINT}")
         rows = rows.drop("extra")
     for column in rows.columns:
-        line = rows["line"].filter(rows[column].is_null()).first()
-        require(line is None, f"{path}, line {line!s}: the {column} is missing")
+        source.refuse(rows.filter(pl.col(column).is_null()), f"the {column} is missing")
     if "weight" in rows.columns:
-        rows = rows.with_columns(_weights(rows, layout, path))
+        weights = parse_numbers(rows["weight"], layout.separator)
+        wrong = rows.filter(~(np.isfinite(weights) & (weights > 0)))
+        source.refuse(wrong, "the weight {weight!r:.40} is not a number above 0")
+        rows = rows.with_columns(weight=weights)
     return rows.drop("line")
 
 
@@ -76,15 +77,3 @@ def _positions(layout: Layout, path: FilePath) -> dict[str, int]:
     require(None not in found.values(), f"{path}, line {layout.skip}: {_HINT}")
     found["weight"] = layout.column("weight")
     return {name: position for name, position in found.items() if position is not None}
-
-
-def _weights(rows: pl.DataFrame, layout: Layout, path: FilePath) -> pl.Series:
-    text = rows["weight"]
-    if layout.separator == ";":
-        text = text.str.replace(",", ".", literal=True)
-    weights = text.cast(pl.Float32, strict=False)
-    wrong = rows.filter(~(weights.is_finite() & (weights > 0)).fill_null(False))
-    if wrong.height:
-        line, value = wrong.select("line", "weight").row(0)
-        raise InputError(f"{path}, line {line}: the weight {value[:40]!r} is not a number above 0")
-    return weights
