@@ -1,1 +1,20 @@
-"""multilabel."""
+"""leADS on arrays: an ensemble of penalised logistic models, with active dataset subsampling.
+
+Three levels: the equations (`objective`, `acquisition`, `ensemble`, `metrics`), `init` and
+`step`, and `fit`.
+"""
+
+from leads_jax.arrays.sweep import sweep
+from leads_jax.multilabel import acquisition, metrics
+from leads_jax.multilabel.ensemble import call, member_probabilities, predict, vote
+from leads_jax.multilabel.loop import History, Run, fit
+from leads_jax.multilabel.objective import Params, Penalty, l21_norm, logistic_loss, logits
+from leads_jax.multilabel.proximal import proximal
+from leads_jax.multilabel.settings import PAPER, TABLE1, Settings
+from leads_jax.multilabel.training import Batch, State, init, step
+
+__all__ = [
+    *("PAPER", "TABLE1", "Batch", "History", "Params", "Penalty", "Run", "Settings", "State"),
+    *("acquisition", "call", "fit", "init", "l21_norm", "logistic_loss", "logits"),
+    *("member_probabilities", "metrics", "predict", "proximal", "step", "sweep", "vote"),
+]
