@@ -1,7 +1,32 @@
 """`leads-jax info`."""
 
 import argparse
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 
 def add_commands(commands: "argparse._SubParsersAction") -> None:
-    commands.add_parser("info")
+    info = commands.add_parser("info", help="describe a model file")
+    info.add_argument("model", metavar="MODEL")
+    info.set_defaults(run=_info)
+
+
+def _info(args: argparse.Namespace) -> None:
+    import hashlib
+
+    from leads_jax.formats.model_file import load_model
+
+    model = load_model(args.model)
+    with open(args.model, "rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    facts = {"kind": model.kind, "format version": model.version, "sha256": digest}
+    print(*_lines(facts | model.meta.get("summary", {})), sep="\n")
+
+
+def _lines(facts: Mapping[str, Any], indent: str = "") -> Iterator[str]:
+    for name, value in facts.items():
+        if isinstance(value, Mapping):
+            yield f"{indent}{name}:"
+            yield from _lines(value, indent + "  ")
+        else:
+            yield f"{indent}{name}: {value}"

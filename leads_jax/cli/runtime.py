@@ -7,8 +7,9 @@ import os
 import platform
 import signal
 import sys
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NoReturn
 
@@ -79,13 +80,28 @@ def _processor_key() -> str:
 
 @contextmanager
 def progress(description: str) -> Iterator[Callable[[int, int], None]]:
-    """Yield `report(done, total)`, which draws a bar once the work has taken two seconds."""
-    from tqdm import tqdm
+    """Yield `report(done, total)`, which draws a bar once the work has taken two seconds.
 
-    interval = 0.2 if sys.stderr.isatty() else 10
-    with tqdm(desc=description, delay=2, mininterval=interval, leave=False) as bar:
+    Where standard error is not a terminal, it writes a line every ten seconds instead.
+    """
+    terminal, bar = sys.stderr.isatty(), None
+    due = time.monotonic() + (2 if terminal else 10)
+    with ExitStack() as stack:
 
         def report(done: int, total: int) -> None:
+            nonlocal bar, due
+            if time.monotonic() < due:
+                return
+            if not terminal:
+                print(f"{description}: {done / max(total, 1):.0%}", file=sys.stderr)
+                due = time.monotonic() + 10
+                return
+            if bar is None:
+                from tqdm.contrib.logging import tqdm_logging_redirect
+
+                loggers = [logging.getLogger("leads_jax")]
+                options = {"desc": description, "initial": done, "leave": False}
+                bar = stack.enter_context(tqdm_logging_redirect(loggers=loggers, **options))
             bar.total = total
             bar.update(done - bar.n)
 

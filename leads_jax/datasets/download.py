@@ -48,6 +48,12 @@ def fetch(name: str) -> Path:
     return download(entry.url, name, licence=entry.licence, sha256=entry.sha256)
 
 
+def at_hand(name: str) -> bool:
+    """Whether `fetch` would find a file without the network."""
+    folders = (os.environ.get("LEADS_JAX_DATA"), cache_folder() / "downloads")
+    return any(folder and os.path.isfile(Path(folder, name)) for folder in folders)
+
+
 def fetch_group(group: str) -> list[Path]:
     """Fetch a group of the manifest, or "all", and say under which licence each file comes."""
     entries = [entry for entry in manifest().values() if group in (entry.group, "all")]

@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from leads_jax.datasets.download import fetch
+from leads_jax.datasets.genomes import Genomes
 from leads_jax.errors import require
 from leads_jax.formats.counts import CountTable, match_samples, read_ec_table, read_label_table
 from leads_jax.formats.definitions import plain_name
@@ -32,15 +32,7 @@ _FORMER_NAMES = {
 }
 
 
-class Paprica(NamedTuple):
-    """Three tables with the same genomes in the same order."""
-
-    ecs: CountTable
-    labels: CountTable  # 0 or 1, by MetaCyc id
-    genomes: pl.DataFrame  # genome, organism, genus, species, domain
-
-
-def load_paprica(domains: Sequence[str] = DOMAINS) -> Paprica:
+def load_paprica(domains: Sequence[str] = DOMAINS) -> Genomes:
     """The genomes of `domains` that have any EC, sorted by accession within each domain.
 
     About 1,300 rows have every count multiplied, so presence is more reliable than the count.
@@ -50,10 +42,10 @@ def load_paprica(domains: Sequence[str] = DOMAINS) -> Paprica:
     ids = _pathway_ids(fetch("paprica_pathways.col"), fetch("gapseq_meta_pwy.tbl"))
     parts = [_load_domain(domain, ids) for domain in dict.fromkeys(domains)]
     ecs, labels, genomes = zip(*parts, strict=True)
-    return Paprica(stack_tables(ecs), stack_tables(labels), pl.concat(genomes))
+    return Genomes(stack_tables(ecs), stack_tables(labels), pl.concat(genomes))
 
 
-def _load_domain(domain: str, ids: dict[str, str]) -> Paprica:
+def _load_domain(domain: str, ids: dict[str, str]) -> Genomes:
     tables = ("terminal_ec", "terminal_paths", "genome_data.final")
     ec_path, label_path, genome_path = (fetch(f"paprica_{domain}_{t}.csv.gz") for t in tables)
     with ThreadPoolExecutor(1) as pool:
@@ -71,7 +63,7 @@ def _load_domain(domain: str, ids: dict[str, str]) -> Paprica:
     labels = merge_columns(samples, names, labels.values[rows])
     labels.values.data[:] = 1
     genomes = _genomes(genome_path, samples).with_columns(domain=pl.lit(domain))
-    return Paprica(CountTable(samples, ecs.columns, ecs.values[rows]), labels, genomes)
+    return Genomes(CountTable(samples, ecs.columns, ecs.values[rows]), labels, genomes)
 
 
 def _pathway_ids(*tables: Path) -> dict[str, str]:

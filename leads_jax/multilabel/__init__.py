@@ -10,11 +10,33 @@ from leads_jax.multilabel.ensemble import call, member_probabilities, predict, v
 from leads_jax.multilabel.loop import History, Run, fit
 from leads_jax.multilabel.objective import Params, Penalty, l21_norm, logistic_loss, logits
 from leads_jax.multilabel.proximal import proximal
-from leads_jax.multilabel.settings import PAPER, TABLE1, Settings
+from leads_jax.multilabel.settings import PAPER, SELECT, TABLE1, Settings, settings_for
 from leads_jax.multilabel.training import Batch, State, init, step
 
 __all__ = [
-    *("PAPER", "TABLE1", "Batch", "History", "Params", "Penalty", "Run", "Settings", "State"),
-    *("acquisition", "call", "fit", "init", "l21_norm", "logistic_loss", "logits"),
-    *("member_probabilities", "metrics", "predict", "proximal", "step", "sweep", "vote"),
+    "PAPER",
+    "SELECT",
+    "TABLE1",
+    "Batch",
+    "History",
+    "Params",
+    "Penalty",
+    "Run",
+    "Settings",
+    "State",
+    "acquisition",
+    "call",
+    "fit",
+    "init",
+    "l21_norm",
+    "logistic_loss",
+    "logits",
+    "member_probabilities",
+    "metrics",
+    "predict",
+    "proximal",
+    "settings_for",
+    "step",
+    "sweep",
+    "vote",
 ]

@@ -1,4 +1,4 @@
-"""A selection that beats random: samples with rare labels, unlike each other, that cover every label."""
+"""A selection that beats random: samples with rare labels, unlike each other."""
 
 from typing import Any
 
@@ -15,8 +15,8 @@ _POWER = 0.7  # Lower favours rare labels, higher the typical sample.
 def spread_out(scores: np.ndarray, y: Any) -> np.ndarray:
     """Scale each score by the sample's distance from its nearest better-scored one.
 
-    Close relatives score well for the same reasons, so only the first of them teaches much. The best
-    sample of each label is then lifted above all others.
+    Close relatives score well for the same reasons, so only the first of them teaches much. Enough
+    samples to have every label between them are then lifted above all others.
     """
     order = np.argsort(-scores, kind="stable")
     spread = np.empty_like(scores)

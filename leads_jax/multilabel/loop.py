@@ -16,7 +16,7 @@ from leads_jax.arrays.blocks import Matrix, dense, on_host
 from leads_jax.errors import DivergedError, require
 from leads_jax.multilabel.conditioning import Conditioning, condition, find_conditioning, fold
 from leads_jax.multilabel.objective import Params, Penalty
-from leads_jax.multilabel.proximal import proximal
+from leads_jax.multilabel.proximal import ProximalState, proximal
 from leads_jax.multilabel.selection import select, subset_size
 from leads_jax.multilabel.settings import Settings
 from leads_jax.multilabel.training import Batch, Optimizer, State, init, step
@@ -53,6 +53,15 @@ class Run(NamedTuple):
     history: History
     rounds: int
     state: State
+
+
+def blank_run() -> Run:
+    """A run of no rounds with the default optimiser: the structure to read a saved run into."""
+    empty: Any = np.zeros(0)
+    params = Params(empty, empty)
+    return Run(
+        params, empty, empty, History(*[empty] * 4), 0, State(params, ProximalState(*[empty] * 4))
+    )
 
 
 class _Numbers(NamedTuple):

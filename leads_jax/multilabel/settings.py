@@ -94,3 +94,23 @@ PAPER = Settings(
 
 TABLE1 = replace(PAPER, rounds=10, fraction=0.7, labels=2000)
 """Section 6.3."""
+
+SELECT = Settings(rounds=2, epochs=1.5, acquisition="balanced")
+"""For choosing samples to train on."""
+
+PRESETS = {"paper": PAPER, "table1": TABLE1, "plain": Settings()}
+
+
+def settings_for(preset: str | None = None, **changes: Any) -> Settings:
+    """A preset with some fields changed. With no preset, the base suits the acquisition."""
+    require(preset in (None, *PRESETS), f"the presets are {', '.join(PRESETS)}, not {preset!r}")
+    acquisition = changes.get("acquisition", "full")
+    if preset:
+        base = PRESETS[preset]
+    elif acquisition in ("full", "balanced"):
+        base = SELECT if acquisition == "balanced" else Settings()
+    else:
+        base = Settings(members=3, rounds=3, epochs=1, member_share=0.7)
+    if changes.get("l21") and not base.groups:
+        base = replace(base, groups="label")
+    return replace(base, **changes)

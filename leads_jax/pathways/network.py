@@ -1,0 +1,114 @@
+"""A small network, shared by all pathways, that scores a sample and pathway from a few numbers."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+from jaxtyping import Array, ArrayLike
+
+from leads_jax.errors import DivergedError
+from leads_jax.multilabel.objective import logistic_loss
+
+_BATCH = 1024
+_LEARNING_RATE, _DECAY = 0.01, 0.1
+
+
+class Network(NamedTuple):
+    """Each layer's last column is its bias.
+
+    The first features may be other models' logits. The last layer then has a row for each of
+    them, which gives its weight in the result, and a last row that is added.
+    """
+
+    first: Array
+    second: Array
+    last: Array
+
+
+class Cells(NamedTuple):
+    """Training examples."""
+
+    features: np.ndarray
+    """(cells, features)."""
+    truth: np.ndarray
+    weights: np.ndarray
+
+
+@jax.jit
+def probabilities(network: Network, features: Sequence[ArrayLike]) -> Array:
+    """The probability of each cell; the features broadcast against each other."""
+    stacked = jnp.stack(jnp.broadcast_arrays(*features))
+    scores = _logits(network, stacked.reshape(len(features), -1))
+    return jax.nn.sigmoid(scores).reshape(stacked.shape[1:])
+
+
+def draw_cells(
+    rng: np.random.Generator, features: Sequence[np.ndarray], truth: np.ndarray, chance: np.ndarray
+) -> Cells:
+    """Keep each cell with its `chance`, weighted so that the loss is unbiased."""
+    kept = np.nonzero(rng.random(truth.shape, np.float32) < chance)
+    columns = [np.broadcast_to(feature, truth.shape)[kept] for feature in features]
+    weights = 1 / np.minimum(chance[kept], 1)
+    return Cells(np.stack(columns, 1, dtype=np.float32), truth[kept], weights)
+
+
+def fit_network(
+    rng: np.random.Generator, parts: Sequence[Cells], experts: int, width: int, steps: int
+) -> Network:
+    """Minimise the weighted logistic loss. The first `experts` features are logits."""
+    features, truth, weights = (
+        np.concatenate(p, dtype=np.float32) for p in zip(*parts, strict=True)
+    )
+    some = features[:: 1 + len(features) // 20_000]
+    spread = some.std(0)
+    # A feature that never varies gets no weight, so that it cannot matter later.
+    scale = np.where(spread > 1e-4, 1 / np.maximum(spread, 0.05), 0)
+    standard = np.block([[np.diag(scale), -(some.mean(0) * scale)[:, None]], [0 * scale, 1]])
+
+    def layer(inputs: int) -> np.ndarray:
+        return rng.normal(0, inputs**-0.5, (width, inputs + 1)).astype(np.float32)
+
+    last = np.zeros((experts + 1, width + 1), np.float32)
+    last[:experts, -1] = 1 / max(experts, 1)
+    start = Network(layer(len(scale)), layer(width), last)  # type: ignore[arg-type]
+    # A length that does not follow the data keeps the compiled program reusable.
+    table = np.column_stack([features, truth, weights / weights.mean()])
+    batches = table[rng.integers(len(table), size=(steps, _BATCH))]
+    network = jax.device_get(_descend(start, standard.astype(np.float32), batches))
+    if not all(np.isfinite(part).all() for part in network):
+        raise DivergedError("training diverged; check the counts for extreme values")
+    return network
+
+
+def _logits(network: Network, features: Array) -> Array:
+    """`features` is (features, cells)."""
+
+    def affine(layer: Array, inputs: Array) -> Array:
+        return layer[:, :-1] @ inputs + layer[:, -1:]
+
+    hidden = jax.nn.relu(affine(network.second, jax.nn.relu(affine(network.first, features))))
+    *gates, offset = affine(network.last, hidden)
+    return sum((gate * features[at] for at, gate in enumerate(gates)), offset)
+
+
+@jax.jit
+def _descend(start: Network, standard: Array, batches: Array) -> Network:
+    optimizer = optax.adamw(
+        optax.cosine_decay_schedule(_LEARNING_RATE, len(batches)), b2=0.99, weight_decay=_DECAY
+    )
+
+    def on_plain_features(network: Network) -> Network:
+        return network._replace(first=network.first @ standard)
+
+    def loss(network: Network, batch: Array) -> Array:
+        scores = _logits(on_plain_features(network), batch[:-2])
+        return jnp.mean(batch[-1] * logistic_loss(scores, batch[-2]))
+
+    def step(carry: tuple, batch: Array) -> tuple[tuple, None]:
+        updates, moments = optimizer.update(jax.grad(loss)(carry[0], batch.T), carry[1], carry[0])
+        return (optax.apply_updates(carry[0], updates), moments), None
+
+    return on_plain_features(jax.lax.scan(step, (start, optimizer.init(start)), batches)[0][0])

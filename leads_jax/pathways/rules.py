@@ -1,0 +1,86 @@
+"""Calls from definitions alone, by a network that has learnt from simulated genomes."""
+
+import numpy as np
+
+from leads_jax.pathways import network
+from leads_jax.pathways.catalogue import Catalogue
+from leads_jax.pathways.evidence import Evidence, Examiner, as_features
+from leads_jax.pathways.simulator import prevalence, simulate_genomes
+
+THRESHOLD = 0.4
+"""It gives the best F1 on simulated genomes."""
+_GENOMES, _BLOCK = 768, 256
+_WIDTH, _STEPS = 16, 1500
+
+
+class Rules:
+    """Describes each pathway in a sample. With `golden`, counts are sums of pathways' ECs."""
+
+    def __init__(self, catalogue: Catalogue, golden: bool = False) -> None:
+        self.catalogue, self.golden = catalogue, golden
+        self.examiner = Examiner(catalogue, catalogue.pathways, catalogue.ecs)
+        self._members = (
+            catalogue.members if golden else (catalogue.members * catalogue.full).tocsr()
+        )
+        self._lengths = self._members.sum(1)[:, None]
+        self.covers = self._lengths[:, 0] > 0
+        """Whether each pathway has anything to look for."""
+        steps = np.maximum(catalogue.steps.sum(1), 1)[:, None]
+        self._constants = [
+            self.examiner.sizes / steps,
+            np.log(prevalence(catalogue))[:, None],
+            catalogue.superpathways[:, None].astype(np.float32),
+        ]
+
+    def probabilities(self, judge: network.Network, counts: np.ndarray) -> np.ndarray:
+        """(pathways, samples), from the catalogue's (ECs, samples). No enzyme means no pathway."""
+        features = self._features(counts)
+        return np.asarray(network.probabilities(judge, features)) * (features[0] > 0)
+
+    def fit(self, rng: np.random.Generator) -> network.Network:
+        parts = []
+        for _ in range(_GENOMES // _BLOCK):
+            counts, truth = simulate_genomes(rng, self.catalogue, _BLOCK, self.golden)
+            features = self._features(counts)
+            chance = np.where(truth, 1, np.maximum(features[0] ** 2, 0.1)) * (features[0] > 0)
+            parts.append(network.draw_cells(rng, features, truth, chance))
+        return network.fit_network(rng, parts, 0, _WIDTH, _STEPS)
+
+    def _features(self, counts: np.ndarray) -> list[np.ndarray]:
+        found = (counts > 0).astype(np.float32)
+        evidence = self.examiner(found)
+        share = self._members @ found / np.maximum(self._lengths, 1)
+        expected = self.expected(evidence)
+        if self.golden:
+            credit = self._credit((share > 0.999) * np.float32(0.5), counts, 100)
+        else:
+            rivals = (
+                share**4 * np.sqrt(evidence.found) * (0.1 + expected) * (1 - self._constants[2])
+            )
+            credit = self._credit(rivals, found, 1)
+        # How whole the long pathways are tells how well the sample is annotated.
+        long = (evidence.coverage > 0.5) * np.minimum(evidence.distinctive, 3)
+        quality = ((long * evidence.coverage).sum(0) + 0.8) / (long.sum(0) + 1)
+        size = np.sqrt(found.mean(0))
+        return [share, credit, expected, quality, size, *as_features(evidence), *self._constants]
+
+    def _credit(self, amounts: np.ndarray, counts: np.ndarray, rounds: int) -> np.ndarray:
+        """Share each EC among the pathways that have it, in proportion to their `amounts`.
+
+        A pathway whose enzymes are all explained by better ones ends with little. Repeated, this is
+        the EM algorithm for the amounts that sum to the counts.
+        """
+        for _ in range(rounds):
+            demand = self._members.T @ amounts + np.float32(1e-3)
+            amounts = amounts * (self._members @ (counts / demand)) / np.maximum(self._lengths, 1)
+        return np.minimum(amounts, 2)
+
+    def expected(self, evidence: Evidence) -> np.ndarray:
+        """The chance that each pathway's range includes the sample, whose lineage is inferred."""
+        ranges = self.catalogue.ranges.astype(np.float32)
+        support = evidence.coverage**3 * np.minimum(evidence.distinctive, 2)
+        inside, total, part = ranges @ support, support.sum(0), ranges.mean(1, keepdims=True)
+        # The log likelihood, if a pathway is a fifth as likely out of range as in it.
+        fit = inside * np.log(np.float32(5)) - total * np.log1p(4 * part)
+        belief = np.exp((fit - fit.max(0)) / 2)
+        return ranges.T @ (belief / belief.sum(0))
