@@ -17,11 +17,11 @@ from leads_jax.kg.model import Model, Vocabulary
 
 #: Early stopping ranks a sample of this many validation triples at most.
 VALIDATION_TRIPLES = 2000
-_SHARED = embedding.Settings(decay=True, epochs=60, validate_every=10)
+_SHARED = embedding.Settings(decay=True, epochs=40, validate_every=5)
 #: Settings for each loss.
 DEFAULTS = {
     "softmax": replace(
-        _SHARED, negatives=512, self_negative=0.2, penalty=0.003, learning_rate=0.25
+        _SHARED, negatives=1024, self_negative=3.0, penalty=0.003, learning_rate=0.35
     ),
     "margin": replace(_SHARED, loss="margin", negatives=4, radius=1.0, learning_rate=0.1),
 }

@@ -124,3 +124,23 @@ def test_the_commands_from_files_to_answers(chain, command, tmp_path, monkeypatc
         status, _, error = command("kg", "train", *flags, *bad)
         assert (status, error.splitlines()[-1].startswith("leads-jax: error")) == (1, True)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["model", "test", "train", "valid"]
+
+
+def test_umls_is_learnt_and_ranked_as_a_plain_loop_ranks_it(shared):
+    parts = [shared / f"data/kg/umls/{part}.txt.gz" for part in ("train", "valid", "test")]
+    train, valid, test = map(kg.read_triples, parts)
+    model = kg.train(train, replace(kg.DEFAULTS["softmax"], dim=32, negatives=64), valid=valid)
+    entities, relations = (np.float64(table) for table in model.embeddings)
+    true = np.zeros((len(entities), relations.shape[1], len(entities)), bool)
+    true[tuple(model.vocabulary.encode(pl.concat([train, valid, test])).T)] = True
+    ranks = []
+    for head, relation, tail in model.vocabulary.encode(test):
+        for point, answer, known in (
+            (entities[head] + relations[0, relation], tail, true[head, relation]),
+            (entities[tail] + relations[1, relation], head, true[:, relation, tail]),
+        ):
+            distances = np.linalg.norm(entities - point, axis=1)
+            ranks.append(1 + np.sum(distances[~known] < distances[answer]))
+    expected = np.mean(1 / np.array(ranks))
+    assert expected > 0.6
+    assert kg.evaluate(model, test)["mrr"] == pytest.approx(expected, abs=1e-3)
