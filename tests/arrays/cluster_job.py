@@ -1,17 +1,13 @@
 """One process of the test's cluster: `cluster_job.py NUMBER FOLDER`."""
 
 import sys
-from functools import partial
 from pathlib import Path
 
 import jax
 import numpy as np
 
-from leads_jax import embedding
-from leads_jax.arrays.sharding import collect, device_mesh, place
-from leads_jax.multilabel import training
-from leads_jax.multilabel.objective import Penalty
-from leads_jax.multilabel.proximal import proximal
+from leads_jax import embedding, multilabel
+from leads_jax.arrays.sharding import device_mesh
 
 
 def ranking(mesh):
@@ -24,32 +20,19 @@ def ranking(mesh):
     return [*ranks, *embedding.top_k(score, queries, 5, excluded, mesh)]
 
 
-def leads_steps(mesh, by):
+def leads(mesh, split, **changes):
+    """Seven labels, which two devices cannot share evenly."""
     rng = np.random.default_rng(0)
-    x, y = (np.float32(rng.random((2, 16, width)) < 0.4) for width in (10, 6))
-    batch = training.Batch(x, y, np.ones((2, 16), np.float32))
-    state = jax.jit(training.init, static_argnums=(0, 1, 2))(proximal(0.1), 2, 10, np.full(6, 0.4))
-    state = collect(state)
-    if by == "members":
-        state, batch = place((state, batch), mesh, 0)
-    elif by == "samples":
-        batch = place(batch, mesh, 1)
-    else:
-        state = state._replace(params=place(state.params, mesh, 1))
-        batch = batch._replace(y=place(y, mesh, 2))
-    step = jax.jit(
-        partial(training.step, optimizer=proximal(0.1), penalty=Penalty(0.1), samples=16)
-    )
-    for _ in range(3):
-        state, _ = step(jax.random.key(0), state, batch)
-    if mesh and by != "samples":
-        assert state.params.weights.addressable_shards[0].data.size == 2 * 6 * 10 // mesh.size
-    return collect(state.params)
+    x = rng.random((200, 10)) < 0.4
+    y = x @ rng.normal(size=(10, 7)) > 0
+    settings = multilabel.Settings(members=2, rounds=2, batch_size=16, min_steps=20, **changes)
+    run = multilabel.fit(jax.random.key(0), x, y, settings, mesh=mesh, split=split)
+    return [*run.params, np.sort(run.chosen), run.history.loss]
 
 
 def results(mesh):
-    ways = ("members", "labels", "samples")
-    return [*ranking(mesh), *(array for by in ways for array in leads_steps(mesh, by))]
+    by_members = leads(mesh, "members", labels=4, acquisition="entropy", l21=0.1, groups="label")
+    return [*ranking(mesh), *by_members, *leads(mesh, "labels"), *leads(mesh, "samples")]
 
 
 if __name__ == "__main__":
