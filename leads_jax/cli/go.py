@@ -8,7 +8,7 @@ from leads_jax.errors import require
 METHODS = ("ranker", "ease", "neighbours", "frequency", "transe", "transe-tpr")
 _ANNOTATIONS = "GAF, GPAD, gene2go or a table of gene and term"
 _EVIDENCE = "codes such as IDA,IMP, or experimental, curated or electronic (default: all)"
-_TRANSE_FLAGS = ("epochs", "early_stopping", "tpr_depth", "tpr_weight")
+_TRANSE_FLAGS = ("dim", "negatives", "epochs", "early_stopping", "tpr_depth", "tpr_weight")
 
 
 def add_commands(commands: "argparse._SubParsersAction") -> None:
@@ -29,8 +29,13 @@ def _add_train(jobs: "argparse._SubParsersAction") -> argparse.ArgumentParser:
     train.add_argument("--evidence", type=_commas, default=(), help=f"learn from: {_EVIDENCE}")
     train.add_argument("--seed", type=int, default=0)
     train.add_argument("--out", required=True, metavar="MODEL")
+    add = train.add_argument
+    add("--checkpoint", metavar="FILE", help="save the run here, and resume from it")
+    add("--checkpoint-every", type=float, default=60, metavar="SECONDS", help="default: 60")
     add = train.add_argument_group("TransE methods").add_argument
     unset = argparse.SUPPRESS
+    add("--dim", type=int, default=unset, help="default: 64")
+    add("--negatives", type=int, default=unset, help="for each batch (default: 1024)")
     add("--epochs", type=int, default=unset, help="default: 20")
     add(
         "--early-stopping",
@@ -40,8 +45,6 @@ def _add_train(jobs: "argparse._SubParsersAction") -> argparse.ArgumentParser:
     )
     add("--tpr-depth", type=_depth, default=unset, metavar="N|all", help="default: 2")
     add("--tpr-weight", type=float, default=unset, help="of the inferred triples (default: 1)")
-    add("--checkpoint", metavar="FILE", help="save the run here, and resume from it")
-    add("--checkpoint-every", type=float, default=60, metavar="SECONDS", help="default: 60")
     train.set_defaults(run=_train)
     return train
 
@@ -101,11 +104,13 @@ def _train(args: argparse.Namespace) -> None:
         "give --ontology with --annotations, or --dataset alone",
     )
     given = {name: getattr(args, name) for name in _TRANSE_FLAGS if name in args}
-    for name in [*given, *["checkpoint"] * bool(args.checkpoint)]:
+    for name in given:
         needed = "transe-tpr" if name.startswith("tpr") else "transe"
         require(
             args.method.startswith(needed), f"--{name.replace('_', '-')} needs --method {needed}"
         )
+    lasts = args.method == "ranker" or args.method.startswith("transe")
+    require(lasts or not args.checkpoint, f"--method {args.method} has no run to checkpoint")
     settings = go.Settings(args.method, args.evidence, args.seed, **given)
     check_outputs([args.out, args.checkpoint], [args.ontology, args.annotations])
     use_compilation_cache()

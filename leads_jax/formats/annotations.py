@@ -171,4 +171,11 @@ def _interpret(rows: pl.DataFrame, kind: str, path: FilePath) -> pl.DataFrame:
         reference,
         "support",
     )
-    return columns.collect()
+    rows = columns.collect()
+    unmapped = rows["evidence"].filter(rows["evidence"].str.starts_with("ECO:"))
+    if len(unmapped):
+        log.warning(
+            "%s: %s rows have an ECO id, such as %s, that is in no group of evidence codes",
+            *(path, f"{len(unmapped):,}", unmapped[0]),
+        )
+    return rows

@@ -54,6 +54,9 @@ class Model:
 
     def scorer(self, query: Release, terms: np.ndarray, depth: int) -> Scorer:
         """A function from a slice of `query`'s genes to their scores for `terms`; see `Request`."""
+        # XLA's maximum can turn a NaN into a number, so the scores alone would not show it.
+        stored = (value.data if issparse(value) else value for value in self.parameters.values())
+        require(all(np.isfinite(x).all() for x in stored), "the model has NaN or infinite weights")
         request = Request(query.with_evidence(self.settings.evidence), terms, depth)
         score = method(self.settings.method).scorer(self.parameters, self.known, request)
 

@@ -12,7 +12,7 @@ from leads_jax.go.methods.transe import annotation_triples
 from leads_jax.go.model import Model
 from leads_jax.go.ranking import TOP, best_terms
 from leads_jax.go.release import Release
-from leads_jax.go.sparse import BLOCK, blocks
+from leads_jax.go.sparse import blocks, over_genes
 from leads_jax.go.splits import novel_annotations, scenario, seen_before
 
 Metrics = dict[str, float]
@@ -107,12 +107,10 @@ def _score_tails(model: Model, triples: np.ndarray, tails: np.ndarray) -> np.nda
         )
     genes, rows = np.unique(triples[:, 0], return_inverse=True)
     query = model.release.of_genes(model.release.ids.gather(genes))
-    score, columns = (
-        model.scorer(query, model.known.vocabulary, TOP),
-        tails - len(model.known.genes),
-    )
+    score = model.scorer(query, model.known.vocabulary, TOP)
+    columns = tails - len(model.known.genes)
     scores = np.empty(tails.shape, np.float32)
-    for block in blocks(len(genes), BLOCK):
+    for block, found in over_genes(score, len(genes)):
         here = slice(*np.searchsorted(rows, [block.start, block.stop]))
-        scores[here] = score(block)[rows[here, None] - block.start, np.maximum(columns[here], 0)]
+        scores[here] = found[rows[here, None] - block.start, np.maximum(columns[here], 0)]
     return np.where(columns >= 0, scores, -np.inf)

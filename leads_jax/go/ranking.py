@@ -12,7 +12,7 @@ from leads_jax.errors import require
 from leads_jax.go.methods.interface import Progress
 from leads_jax.go.model import Model
 from leads_jax.go.release import Release
-from leads_jax.go.sparse import BLOCK, best_by_aspect, blocks
+from leads_jax.go.sparse import best_by_aspect, over_genes
 
 #: Evaluation looks at this many suggestions of each gene and aspect.
 TOP = 100
@@ -58,8 +58,7 @@ def _open_scores(
     model: Model, query: Release, terms: np.ndarray, depth: int, progress: Progress | None
 ) -> Iterator[tuple[slice, np.ndarray]]:
     score, barred = model.scorer(query, terms, depth), (query.implied + query.ruled_out)[:, terms]
-    for genes in blocks(len(query.genes), BLOCK):
-        scores = score(genes)
+    for genes, scores in over_genes(score, len(query.genes)):
         scores[barred[genes].nonzero()] = -np.inf
         yield genes, scores
         if progress:

@@ -11,12 +11,15 @@ METHOD_NAMES = ("ranker", "ease", "neighbours", "frequency", "transe", "transe-t
 
 @dataclass(frozen=True)
 class Settings:
-    """How to train. The last four apply to the TransE methods only."""
+    """How to train. Those from `dim` on apply to the TransE methods only."""
 
     method: str = "ranker"
     #: Evidence codes, or groups of them, to learn from; empty for all.
     evidence: tuple[str, ...] = ()
     seed: int = 0
+    dim: int = 64
+    #: Terms drawn for each batch's softmax. More are slower and more accurate.
+    negatives: int = 1024
     epochs: int = 20
     #: Find the number of epochs, at most `epochs`, on the validation split, then train on all.
     early_stopping: bool = False
@@ -31,6 +34,8 @@ class Settings:
         )
         expand_evidence(self.evidence)
         require(0 <= self.seed < 2**31, f"the seed must be from 0 to 2^31 - 1, not {self.seed}")
-        require(self.epochs >= 1, f"epochs must be 1 or more, not {self.epochs}")
+        for name, most in (("dim", 4096), ("negatives", 65_536), ("epochs", 1_000_000)):
+            value = getattr(self, name)
+            require(1 <= value <= most, f"{name} must be from 1 to {most:,}, not {value}")
         require(self.tpr_depth is None or self.tpr_depth >= 1, "the TPR depth must be 1 or more")
         require(0 < self.tpr_weight < math.inf, "the TPR weight must be above 0")

@@ -1,6 +1,10 @@
 """The few operations on sparse gene and term matrices that scipy lacks."""
 
-from collections.abc import Iterator
+import os
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,6 +12,9 @@ from scipy.sparse import csr_array, diags_array
 
 #: Genes scored at once: a block of their scores stays in the processor's cache.
 BLOCK = 128
+_THREADS = min(os.cpu_count() or 1, 4)
+
+Result = TypeVar("Result")
 
 
 def incidence(rows: ArrayLike, columns: ArrayLike, shape: tuple[int, int]) -> csr_array:
@@ -67,3 +74,14 @@ def best_by_aspect(
 def blocks(size: int, length: int) -> Iterator[slice]:
     """Consecutive slices of at most `length` that cover `size` rows."""
     return (slice(start, min(start + length, size)) for start in range(0, size, length))
+
+
+def over_genes(job: Callable[[slice], Result], size: int) -> Iterator[tuple[slice, Result]]:
+    """Each `BLOCK` of genes with its result, in order. Threads work a few blocks ahead."""
+    ahead: deque[tuple[slice, Future[Result]]] = deque()
+    with ThreadPoolExecutor(_THREADS) as pool:
+        for genes in blocks(size, BLOCK):
+            ahead.append((genes, pool.submit(job, genes)))
+            while ahead and (len(ahead) > _THREADS or genes.stop == size):
+                done, result = ahead.popleft()
+                yield done, result.result()

@@ -14,12 +14,14 @@ from leads_jax.go.sparse import binary, incidence, scale_columns, scale_rows, wi
 SCENARIO_DEPTHS = {"1": 0, "2.1": 1, "2.2": 2}
 
 
-def hold_out(release: Release, share: float = 0.15, seed: int = 0) -> Release:
+def hold_out(release: Release, share: float = 0.15, seed: int = 0, newest: bool = True) -> Release:
     """The release as it might have been earlier, without `share` of its annotations.
 
     Curated annotations go newest first, and so do phylogenetic ones, apart from them. Electronic
     ones are dated anew at each release, so they go at random, as undated ones do. A rule (an
     InterPro entry, a keyword) gives its term to all its genes at once, so they lose it together.
+
+    Without `newest`, random days of curation go instead, which gives a new split for each seed.
     """
     require(0 < share < 1, f"the share to hold out must lie between 0 and 1, not {share}")
     evidence, support = pl.col("evidence").fill_null(""), pl.col("support")
@@ -33,11 +35,17 @@ def hold_out(release: Release, share: float = 0.15, seed: int = 0) -> Release:
     )
     unit = ["owner", "term", "origin", "negated"]
     units = rows.filter(~pl.col("negated")).group_by(unit).agg(pl.min("day", "tree")).sort(unit)
-    units = units.with_columns(draw=np.random.default_rng(seed).random(len(units)))
-    dated = units.drop_nulls("day").sort("day", "draw", descending=True)
-    newest = dated.filter((pl.int_range(pl.len()) + 0.5 < share * pl.len()).over("tree"))
+    random = np.random.default_rng(seed)
+    units = units.with_columns(draw=random.random(len(units)))
+    if newest:
+        dated = units.drop_nulls("day").sort("day", "draw", descending=True)
+        dated = dated.filter((pl.int_range(pl.len()) + 0.5 < share * pl.len()).over("tree"))
+    else:
+        # Thousands of phylogenetic annotations may share a day, so each term's go on their own.
+        event = ["day", "tree", pl.when("tree").then("term")]
+        dated = units.drop_nulls("day").filter(pl.first("draw").over(event) < share)
     drawn = units.filter(pl.col("day").is_null(), pl.col("draw") < share)
-    kept = rows.join(pl.concat([newest, drawn]), unit, "anti", maintain_order="left")
+    kept = rows.join(pl.concat([dated, drawn]), unit, "anti", maintain_order="left")
     return replace(release, rows=kept.select(release.rows.columns))
 
 

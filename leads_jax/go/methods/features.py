@@ -11,8 +11,10 @@ from leads_jax.formats.evidence import EXPERIMENTAL
 from leads_jax.go import similarity
 from leads_jax.go.methods.neighbours import voting_weights
 from leads_jax.go.release import Release
-from leads_jax.go.sparse import binary, scale_columns, scale_rows, top_of_rows
+from leads_jax.go.sparse import binary, scale_columns, scale_rows, top_of_rows, without
 
+#: Counts of each kind of annotation, in the aspect and in all.
+GENE_FEATURES = 12
 _PARTNERS = 64
 Signal = tuple[str, csr_array, csr_array]
 Kinds = dict[str, csr_array]
@@ -34,6 +36,7 @@ def prepare(known: Release, query: Release, terms: np.ndarray, ease: csr_array) 
     )
     found = [
         *((f"ease of {kind}", own[kind], ease) for kind in ("all", "experimental", "new curated")),
+        *_ease_of_relatives(known, query, ease),
         *_co_occurrence(known, query, theirs, own),
         *_hierarchy(known, query),
         *_names(known, query),
@@ -61,6 +64,18 @@ def _conditions(known: Release) -> dict[str, list[pl.Expr]]:
     }
 
 
+def _ease_of_relatives(known: Release, query: Release, ease: csr_array) -> Iterator[Signal]:
+    """What EASE makes of the term's children, and of its parents."""
+    parents = known.ontology.parents
+    strongest = top_of_rows(scale_rows(ease, query.direct.sum(axis=0) > 0), _PARTNERS)
+    yield "ease of children", query.direct, strongest @ parents
+    yield "ease of parents", query.direct, strongest @ _row_means(parents).T
+
+
+def _row_means(matrix: csr_array) -> csr_array:
+    return scale_rows(matrix, 1 / np.maximum(matrix.sum(axis=1), 1e-3))
+
+
 def _co_occurrence(known: Release, query: Release, theirs: Kinds, own: Kinds) -> Iterator[Signal]:
     """How often genes with one of this gene's terms have the new one. Squares favour the best."""
 
@@ -76,6 +91,11 @@ def _co_occurrence(known: Release, query: Release, theirs: Kinds, own: Kinds) ->
     yield "given implied", query.implied, chances(query.implied, known.implied, known.direct)
     scaled = scale_columns(known.direct, (known.direct.sum(axis=0) + 1) ** -0.5)
     yield "cosine", query.direct, partners(query.direct, scaled, scaled).power(2)
+    # The converse: how much the gene has of what is typical of the term's genes.
+    holders = np.maximum(known.implied.sum(axis=0), 1)
+    telling = np.log(len(known.genes) / holders) * (holders <= max(len(known.genes) / 5, 20))
+    typical = scale_columns((known.direct.T.tocsr() @ known.implied).power(2), telling)
+    yield "profile", query.implied, _row_means(top_of_rows(typical, 48)).T
 
 
 def _hierarchy(known: Release, query: Release) -> Iterator[Signal]:
@@ -84,8 +104,7 @@ def _hierarchy(known: Release, query: Release) -> Iterator[Signal]:
     holders = np.maximum(known.implied.sum(axis=0), 1)
     information = np.log(len(known.genes) / holders)
     yield "direct parents", query.direct, parents.T
-    each_parent = scale_rows(parents, 1 / np.maximum(parents.sum(axis=1), 1))
-    yield "implied parents", query.implied, each_parent.T
+    yield "implied parents", query.implied, _row_means(parents).T
     shares = scale_columns(scale_rows(parents, holders), 1 / holders)
     yield "share of parent", query.implied, shares.T
     sizes = np.maximum(parents.sum(axis=0), 1)
@@ -107,6 +126,8 @@ def _names(known: Release, query: Release) -> Iterator[Signal]:
     yield "names", query.direct, alike.power(3)
     weighted = scale_columns(names, similarity.rarity(names) ** 2)
     yield "description", described, scale_rows(weighted, 1 / (weighted.sum(axis=1) + 1)).T
+    rare = scale_columns(weighted, names.sum(axis=0) < 1500)
+    yield "words", binary(query.direct @ names), scale_rows(rare, 1 / (rare.sum(axis=1) + 1)).T
 
 
 def _votes(known: Release, query: Release, theirs: Kinds) -> Iterator[Signal]:
@@ -114,7 +135,9 @@ def _votes(known: Release, query: Release, theirs: Kinds) -> Iterator[Signal]:
     cosines = similarity.related_genes(query, known)
     for sense, found in cosines.items():
         yield f"votes by {sense}", voting_weights(found), known.direct
-    yield "all votes", voting_weights(sum(cosines.values())), known.direct
+    votes = voting_weights(sum(cosines.values()))
+    yield "all votes", votes, known.direct
+    yield "all votes implied", votes, known.implied
     family = voting_weights(cosines["support"] + cosines["words"])
     yield "family experimental", family, theirs["experimental"]
     yield "family new", family, binary(theirs["new curated"] + theirs["new phylogenetic"])
@@ -130,8 +153,23 @@ def _term_features(known: Release, kinds: Kinds) -> np.ndarray:
     # A term that no gene has is then scored like the rarest that the ranker has seen.
     columns.append(np.log(np.maximum(known.implied.sum(axis=0), 1)))
     columns += [np.log(ontology.lineage.sum(axis=1)), np.log1p(ontology.parents.sum(axis=1))]
+    most_specific = without(known.direct, known.implied @ ontology.parents).sum(axis=0)
+    above = ontology.parents @ known.direct.sum(axis=0)
+    under_parents = _row_means(ontology.parents) @ known.implied.sum(axis=0)
+    columns += map(np.log1p, (most_specific, above, under_parents, *_sources(known)))
     columns += [ontology.aspects == aspect for aspect in range(len(ontology.aspect_names))]
     return np.stack(columns, axis=1, dtype=np.float32)
+
+
+def _sources(known: Release) -> Iterator[np.ndarray]:
+    """How many papers, and how many electronic rules, have given each term."""
+    evidence = pl.col("evidence")
+    for kind, source in (
+        (~evidence.is_in(["IEA", "IBA"]), "reference"),
+        (evidence == "IEA", "support"),
+    ):
+        pairs = known.rows.lazy().filter(kind, ~pl.col("negated")).select("term", source).unique()
+        yield np.bincount(pairs.collect()["term"].to_numpy(), minlength=len(known.ontology))
 
 
 def _gene_features(query: Release, kinds: Kinds) -> np.ndarray:

@@ -23,7 +23,7 @@ class Hooks(NamedTuple):
     """How the caller follows a fit."""
 
     progress: Progress = lambda done, total: None
-    #: Where the TransE methods keep their run, and resume it from.
+    #: Where the ranker and the TransE methods keep their run, and resume it from.
     checkpoint: "Saver | None" = None
 
 

@@ -1,4 +1,4 @@
-"""A small classifier of rows of features, whose output is a log-odds."""
+"""Small networks that order rows of features, trained to pick the true row of a list."""
 
 from itertools import pairwise
 from typing import NamedTuple
@@ -6,96 +6,74 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, ArrayLike, Bool, Float
-from scipy.special import expit
+from jaxtyping import Array, ArrayLike, Float
 
 Weights = dict[str, ArrayLike]
 
 HIDDEN = (64, 32)
-STEPS = 2000
-BATCH = 512
+MEMBERS = 3
+_PASSES = 5
+_STEPS = (200, 3000)
+_BATCH = 64
 _RATE = 6e-3
-_DECAY = 0.1
-# Calibration is linear between these log-odds. Chances under the first are all alike.
-_KNOTS = np.array([-25, -5, -3, 25], np.float32)
+_DECAY = 0.6
 
 
-class Sample(NamedTuple):
-    """Rows of features. Every true row is here; a false one had the chance `kept` to be."""
+class Lists(NamedTuple):
+    """Each list is a true row, then a sample of its rivals."""
 
-    rows: Float[np.ndarray, "n features"]
-    labels: Bool[np.ndarray, " n"]
-    kept: Float[np.ndarray, " n"]
-
-
-@jax.jit
-def log_odds(weights: Weights, rows: Float[Array, "*n features"]) -> Float[Array, "*n"]:
-    values = jnp.clip((rows - weights["mean"]) / weights["scale"], -8, 8)
-    for layer in range(len(HIDDEN) + 1):
-        values = values if layer == 0 else jax.nn.relu(values)
-        values = values @ weights[f"kernel{layer}"] + weights[f"bias{layer}"]
-    return values[..., 0]
-
-
-def fit(sample: Sample, seed: int) -> Weights:
-    """Minimise the logistic loss.
-
-    Sampling raises the odds by 1 / kept. That is added in training and left out afterwards, so
-    the result holds for all rows and not only for the sample.
-    """
-    rows, labels, kept = sample
-    random = np.random.default_rng(seed)
-    layers = {}
-    for layer, shape in enumerate(pairwise((rows.shape[1], *HIDDEN, 1))):
-        layers[f"kernel{layer}"] = random.normal(0, shape[0] ** -0.5, shape).astype(np.float32)
-        layers[f"bias{layer}"] = np.zeros(shape[1], np.float32)
-    layers[f"bias{len(HIDDEN)}"] += np.log(labels.sum() / (1 / kept).sum())
-    scaling = {"mean": rows.mean(axis=0), "scale": np.maximum(rows.std(axis=0), 0.1)}
-    passes = -(-STEPS * BATCH // len(rows))
-    order = np.concatenate([random.permutation(len(rows)) for _ in range(passes)])
-    batches = order[: STEPS * BATCH].reshape(STEPS, BATCH).astype(np.int32)
-    layers = _descend(layers, scaling, rows, labels, -np.log(kept), batches)
-    return jax.device_get(layers) | scaling
-
-
-def calibrate(weights: Weights, sample: Sample) -> np.ndarray:
-    """The rising curve of log-odds that best fits a sample that `weights` has not seen."""
-    from scipy.optimize import minimize
-
-    given, start = np.asarray(log_odds(weights, sample.rows), float), _KNOTS[1]
-    ramps = [np.clip(given, *ends) - np.clip(start, *ends) for ends in pairwise(_KNOTS)]
-    design, offsets = np.stack([np.ones_like(given), *ramps], axis=1), start - np.log(sample.kept)
-    unchanged = np.array([0.0] + [1] * len(ramps))
-
-    def loss(values: np.ndarray) -> tuple[float, np.ndarray]:
-        logits, change = design @ values + offsets, values - unchanged
-        fit = np.sum(np.logaddexp(0, logits) - logits * sample.labels)
-        return fit + change @ change, (expit(logits) - sample.labels) @ design + 2 * change
-
-    bounds = [(-3, 3)] + [(0.1, 1.2)] * len(ramps)
-    shift, *slopes = minimize(loss, unchanged, jac=True, bounds=bounds).x
-    heights = np.append(0, np.cumsum(slopes * np.diff(_KNOTS)))
-    return (heights - heights[1] + start + shift).astype(np.float32)
-
-
-def chances(odds: ArrayLike, curve: np.ndarray) -> np.ndarray:
-    """The calibrated chances of log-odds, from 1e-12 to just under one."""
-    return expit(np.interp(np.asarray(odds), _KNOTS, curve).clip(-27, 15))
+    rows: Float[np.ndarray, "lists length features"]
+    #: The log of the number of rows that each stands for; minus infinity leaves it out.
+    offsets: Float[np.ndarray, "lists length"]
 
 
 @jax.jit
-def _descend(
-    layers: Weights, scaling: Weights, rows: Array, labels: Array, offsets: Array, batches: Array
-) -> Weights:
+def scores(weights: Weights, rows: Float[Array, "*n features"]) -> Float[Array, "*n"]:
+    """The members' mean output; higher is likelier."""
+    members = (jax.tree.map(lambda array, m=m: array[m], weights) for m in range(MEMBERS))
+    return sum(_output(member, rows) for member in members) / MEMBERS  # type: ignore[return-value]
+
+
+def _output(weights: Weights, rows: Float[Array, "*n features"]) -> Float[Array, "*n"]:
+    values = rows.reshape(-1, rows.shape[-1])
+    values = jnp.clip((values - weights["mean"]) / weights["scale"], -12, 12)
+    for layer in range(len(HIDDEN)):
+        values = jax.nn.relu(values @ weights[f"kernel{layer}"] + weights[f"bias{layer}"])
+    return (values @ weights["output"]).reshape(rows.shape[:-1])
+
+
+def fit(lists: Lists, seed: int) -> Weights:
+    """Minimise a sampled softmax over each list. The weights have a row for each member."""
+    count, _, features = lists.rows.shape
+    some = lists.rows[:: max(1, count // 2000)].reshape(-1, features).astype(np.float32)
+    scaling = {"mean": some.mean(axis=0), "scale": np.maximum(some.std(axis=0), 0.1)}
+    steps = int(np.clip(_PASSES * count // _BATCH, *_STEPS))
+    random, on_device, members = np.random.default_rng(seed), jax.device_put(lists), []
+    for _ in range(MEMBERS):
+        order = np.resize(random.permutation(max(count, steps * _BATCH)) % count, (steps, _BATCH))
+        layers = _descend(_first_layers(features, random), scaling, on_device, order.astype("i4"))
+        members.append(jax.device_get(layers) | scaling)
+    return jax.tree.map(lambda *arrays: np.stack(arrays), *members)
+
+
+def _first_layers(features: int, random: np.random.Generator) -> Weights:
+    layers = {"output": random.normal(0, HIDDEN[-1] ** -0.5, HIDDEN[-1])}
+    for layer, shape in enumerate(pairwise((features, *HIDDEN))):
+        layers[f"kernel{layer}"] = random.normal(0, shape[0] ** -0.5, shape)
+        layers[f"bias{layer}"] = np.zeros(shape[1])
+    return {name: array.astype(np.float32) for name, array in layers.items()}
+
+
+@jax.jit
+def _descend(layers: Weights, scaling: Weights, lists: Lists, batches: Array) -> Weights:
     import optax  # Slow to import, and prediction does without it.
 
     schedule = optax.cosine_onecycle_schedule(len(batches), _RATE, pct_start=0.1)
-    kernels = {name: name.startswith("kernel") for name in layers}
-    optimizer = optax.adamw(schedule, weight_decay=_DECAY, mask=kernels)
+    optimizer = optax.adamw(schedule, weight_decay=_DECAY)
 
     def loss(layers: Weights, batch: Array) -> Array:
-        logits = log_odds(layers | scaling, rows[batch]) + offsets[batch]
-        return optax.sigmoid_binary_cross_entropy(logits, labels[batch]).mean()
+        logits = _output(layers | scaling, jnp.asarray(lists.rows)[batch]) + lists.offsets[batch]
+        return -jax.nn.log_softmax(logits)[:, 0].mean()
 
     def step(carry: tuple[Weights, optax.OptState], batch: Array) -> tuple[tuple, None]:
         layers, state = carry

@@ -1,27 +1,30 @@
-"""The default: cheap signals draw up a shortlist, and a small network orders it.
+"""The default: cheap signals draw up a shortlist, and small networks order it.
 
-The network learns from one release alone. Its newest annotations are held out, the signals are
-computed from the rest, and it is asked which shortlisted terms are among those held out.
+They learn from one release alone. Some of its annotations are held out, the signals are computed
+from the rest, and the networks are asked which shortlisted terms are among those held out.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from leads_jax.errors import require
-from leads_jax.go.methods import ease, network
-from leads_jax.go.methods.features import Features, prepare
+from leads_jax.go.methods import calibration, ease, network
+from leads_jax.go.methods.features import GENE_FEATURES, Features, prepare
 from leads_jax.go.methods.interface import Hooks, Parameters, Request, Scorer
 from leads_jax.go.release import Release
 from leads_jax.go.settings import Settings
-from leads_jax.go.sparse import BLOCK, best_by_aspect, blocks, without
+from leads_jax.go.sparse import best_by_aspect, over_genes, without
 from leads_jax.go.splits import hold_out
 
 SHORTLIST = 128
-FOLDS = 2
+#: Splits that step back in time, and splits that hold out random days of curation.
+FOLDS = (3, 4)
+_RIVALS = 24
 _EXACT_TERMS = 1536
-_MOST_GENES = 8000
+_MOST_GENES = 4000
 _FEWEST_EXAMPLES = 10
 # The signals that draw up the shortlist, each scaled so that 0.1 is strong.
 _RETRIEVAL = {
@@ -42,43 +45,55 @@ class Shortlist(NamedTuple):
     first_scores: np.ndarray  # gene, term
     columns: np.ndarray  # gene, place
     places: np.ndarray  # Each place's rank inside its aspect.
-    rows: np.ndarray  # gene, place, feature
+    rows: np.ndarray  # gene, place, feature; the gene's own features come first
+
+    @property
+    def open(self) -> np.ndarray:
+        """False where an aspect has so few terms that implied ones fill up the list."""
+        return np.take_along_axis(self.first_scores, self.columns, axis=1) > -np.inf
+
+
+class Examples(NamedTuple):
+    """What the folds so far have given."""
+
+    lists: network.Lists
+    #: For calibration, from the newest fold: rows, whether each is true, its chance to be here.
+    sample: tuple[np.ndarray, ...]
+    #: The number of lists after each fold.
+    ends: np.ndarray
 
 
 def fit(known: Release, settings: Settings, hooks: Hooks) -> Parameters:
-    random = np.random.default_rng(settings.seed)
-    folds, later = [], known
-    for fold in range(FOLDS):
-        hooks.progress(fold, FOLDS + 1)
-        earlier = hold_out(later, seed=int(random.integers(2**31)))
-        found = list(examples(earlier, later, random))
-        require(
-            sum(part.labels.sum() for part in found) >= _FEWEST_EXAMPLES,
-            f"{known.source}: too few annotations for the ranker to learn from; try --method ease",
-        )
-        folds.append(_joined(found))
-        later = earlier
-    hooks.progress(FOLDS, FOLDS + 1)
-    weights = network.fit(_joined(folds), settings.seed)
-    # A network is too sure of the future; one blind to the newest fold shows by how much.
-    curve = network.calibrate(network.fit(_joined(folds[1:]), settings.seed), folds[0])
-    return {"ease": ease.weights(known.direct, _EXACT_TERMS), "calibration": curve, **weights}
-
-
-def _joined(parts: list[network.Sample]) -> network.Sample:
-    return network.Sample(*map(np.concatenate, zip(*parts, strict=True)))
+    nothing = np.empty(0, np.float16)
+    found = Examples(network.Lists(nothing, nothing), (nothing,) * 3, np.empty(0, int))
+    if hooks.checkpoint:
+        tables = known.rows, known.genes, known.ontology.tables.terms
+        inputs = [table.hash_rows().to_numpy() for table in tables], known.ontology.parents
+        found = hooks.checkpoint.restore(found, {"annotations": inputs, "settings": settings})
+    for fold, (earlier, later) in enumerate(_folds(known, settings.seed)):
+        if fold >= len(found.ends):
+            hooks.progress(fold, sum(FOLDS) + 1)
+            found = _with_fold(found, earlier, later, np.random.default_rng([settings.seed, fold]))
+            if hooks.checkpoint:
+                hooks.checkpoint.save(found)
+    hooks.progress(sum(FOLDS), sum(FOLDS) + 1)
+    weights = network.fit(found.lists, settings.seed)
+    curve = _calibrated(weights, found, settings.seed)
+    return {"ease": ease.weights(known.direct, _EXACT_TERMS), **curve._asdict(), **weights}
 
 
 def scorer(parameters: Parameters, known: Release, request: Request) -> Scorer:
     query, terms, depth = request
-    features = prepare(known, query, terms, parameters["ease"])
-    weights = {name: parameters[name] for name in parameters.keys() - {"ease", "calibration"}}
+    weights = dict(parameters)
+    features = prepare(known, query, terms, weights.pop("ease"))
+    curve = calibration.Calibration(*map(weights.pop, calibration.Calibration._fields))
 
     def score(genes: slice) -> np.ndarray:
         listed = _shortlist(features, query, terms, genes, max(depth, SHORTLIST))
         # Terms off the shortlist keep their order, below all those on it.
         scores = np.float32(1e-14) * (np.clip(listed.first_scores, -0.5, 9) + np.float32(1))
-        chances = network.chances(network.log_odds(weights, listed.rows), parameters["calibration"])
+        order = np.asarray(network.scores(weights, listed.rows))
+        chances = calibration.chances(curve, order, listed.rows[..., :GENE_FEATURES])
         np.put_along_axis(scores, listed.columns, chances, axis=1)
         scores[query.implied[genes][:, terms].nonzero()] = 1
         return scores
@@ -86,28 +101,92 @@ def scorer(parameters: Parameters, known: Release, request: Request) -> Scorer:
     return score
 
 
-def examples(
-    known: Release, release: Release, random: np.random.Generator
-) -> Iterator[network.Sample]:
-    """Shortlisted terms of `known`, true if `release` adds them, with a sample of the rest."""
-    terms = known.vocabulary
-    if not len(terms):
+def _calibrated(weights: network.Weights, found: Examples, seed: int) -> calibration.Calibration:
+    """Networks are too sure of what they trained on, so use others that know only older folds."""
+    rows, labels, kept = found.sample
+    older = slice(found.ends[0], found.ends[FOLDS[0] - 1])
+    blind = network.fit(network.Lists(*(part[older] for part in found.lists)), seed)
+    scores, wanted = (np.asarray(network.scores(one, rows)) for one in (blind, weights))
+    # A softmax leaves each gene's level free, so the two are first brought to the same levels.
+    genes = rows[:, :GENE_FEATURES]
+    levels = np.column_stack([genes, np.ones(len(rows))])
+    early = np.sqrt(kept)
+    shift = np.linalg.lstsq(levels * early[:, None], (wanted - scores) * early)[0]
+    return calibration.fit(scores + levels @ shift, genes, labels, kept)
+
+
+def _folds(known: Release, seed: int) -> Iterator[tuple[Release, Release]]:
+    """Pairs of releases, as they might have followed each other."""
+    seeds, later = np.random.default_rng(seed).integers(2**31, size=sum(FOLDS)).tolist(), known
+    for one in seeds[: FOLDS[0]]:
+        earlier = hold_out(later, seed=one)
+        yield earlier, later
+        later = earlier
+    for one in seeds[FOLDS[0] :]:
+        yield hold_out(known, seed=one, newest=False), known
+
+
+def _with_fold(
+    found: Examples, earlier: Release, later: Release, random: np.random.Generator
+) -> Examples:
+    newest, lists, samples = not len(found.ends), [], []
+    for listed, labels, rivals in _labelled(earlier, later, random, every_gene=newest):
+        lists.append(_lists(listed, labels, rivals, random))
+        if newest:
+            chance = np.broadcast_to(np.float32(1.5) / (listed.places + 3), labels.shape)
+            # An ancestor of a held-out term is no rival, but was not made either.
+            kept = labels | ((random.random(labels.shape) < chance) & listed.open)
+            samples.append((listed.rows[kept], labels[kept], chance[kept].astype(np.float32)))
+    require(
+        sum(len(part.rows) for part in lists) >= _FEWEST_EXAMPLES,
+        f"{later.source}: too few annotations for the ranker to learn from; try --method ease",
+    )
+    joined = network.Lists(*_joined(lists if newest else [found.lists, *lists]))
+    ends = np.append(found.ends, len(joined.rows))
+    return Examples(joined, _joined(samples) if newest else found.sample, ends)
+
+
+def _joined(parts: Sequence[tuple[np.ndarray, ...]]) -> tuple[np.ndarray, ...]:
+    return tuple(map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _labelled(
+    earlier: Release, later: Release, random: np.random.Generator, every_gene: bool
+) -> Iterator[tuple[Shortlist, np.ndarray, np.ndarray]]:
+    """Shortlists from `earlier`, with the places that `later` adds and those it does not imply."""
+    terms = earlier.vocabulary[earlier.ontology.offered[earlier.vocabulary]]
+    new = without(later.direct, earlier.implied)[:, terms]
+    if not new.nnz:
         return
-    chosen = release.ids.gather(np.sort(random.permutation(len(release.genes))[:_MOST_GENES]))
-    query, later = known.of_genes(chosen), release.of_genes(chosen)
-    features = prepare(known, query, terms, ease.weights(known.direct, _EXACT_TERMS))
-    new = without(later.direct, query.implied)[:, terms]
-    # An ancestor of a held-out term is true, though not the annotation: it is no example.
-    unclear = without(later.implied, later.direct) + query.implied
-    for genes in blocks(len(chosen), BLOCK):
-        listed = _shortlist(features, query, terms, genes, SHORTLIST)
-        labels, skipped = (
-            np.take_along_axis(matrix.toarray() > 0, listed.columns, axis=1)
-            for matrix in (new[genes], unclear[genes][:, terms])
+    chosen = np.flatnonzero(every_gene | (new.sum(axis=1) > 0))
+    chosen = np.sort(random.permutation(chosen)[: _MOST_GENES * (1 + every_gene)])
+    query = earlier.of_genes(earlier.ids.gather(chosen))
+    features = prepare(earlier, query, terms, ease.weights(earlier.direct, _EXACT_TERMS))
+    new, true = new[chosen], later.implied[chosen][:, terms]
+    shortlist = partial(_shortlist, features, query, terms, length=SHORTLIST)
+    for genes, listed in over_genes(shortlist, len(chosen)):
+        labels, implied = (
+            np.take_along_axis(matrix[genes].toarray(), listed.columns, axis=1) > 0
+            for matrix in (new, true)
         )
-        chance = np.broadcast_to(np.float32(1.5) / (listed.places + 3), labels.shape)
-        sample = labels | ((random.random(labels.shape) < chance) & ~skipped)
-        yield network.Sample(listed.rows[sample], labels[sample], chance[sample].astype("f4"))
+        yield listed, labels, ~implied
+
+
+def _lists(
+    listed: Shortlist, labels: np.ndarray, rivals: np.ndarray, random: np.random.Generator
+) -> network.Lists:
+    """Each true place with rivals of its gene and aspect, of which the early are drawn most."""
+    genes, true = labels.nonzero()
+    aspect = np.cumsum(listed.places == 0) - 1
+    start, size = (true - listed.places[true])[:, None], np.bincount(aspect)[aspect[true], None]
+    # Place p is drawn with a chance near 1 / (p + 3), once from each equal stretch of chance.
+    span = np.log1p(size / 3)
+    draws = (np.arange(_RIVALS) + random.random((len(true), _RIVALS))) / _RIVALS
+    places = np.minimum(3 * np.expm1(draws * span), size - 1).astype(int)
+    offsets = np.log(span / np.log1p(1 / (places + 3)) / _RIVALS)
+    offsets[~rivals[genes[:, None], start + places]] = -np.inf
+    rows = listed.rows[genes[:, None], np.column_stack([true, start + places])]
+    return network.Lists(rows.astype(np.float16), np.pad(offsets, ((0, 0), (1, 0))).astype("f4"))
 
 
 def _shortlist(
@@ -126,5 +205,5 @@ def _shortlist(
     pairs = np.stack([signal.toarray(out=dense).take(cells) for signal in signals.values()], -1)
     pairs = np.arcsinh(np.float32(30) * pairs)
     of_genes = np.take_along_axis(features.genes[genes], aspects[columns][..., None], axis=1)
-    rows = np.concatenate([pairs, of_genes, features.terms[columns]], axis=2)
+    rows = np.concatenate([of_genes, pairs, features.terms[columns]], axis=2)
     return Shortlist(first, columns, places, rows)

@@ -18,7 +18,7 @@ from leads_jax.go.sparse import scale_rows, without
 from leads_jax.go.splits import hold_out, novel_annotations
 
 EMBEDDING = embedding.Settings(
-    corrupt="tail", penalty=5e-4, init_scale=0.02, batch=1024, learning_rate=0.3
+    corrupt="tail", penalty=1e-3, init_scale=0.02, batch=1024, learning_rate=0.3
 )
 _HIERARCHY = ("is_a", "part_of")
 
@@ -61,7 +61,9 @@ def annotation_triples(known: Release, annotations: csr_array) -> np.ndarray:
 
 
 def fit(known: Release, settings: Settings, hooks: Hooks) -> Parameters:
-    chosen = replace(EMBEDDING, epochs=settings.epochs)
+    chosen = replace(
+        EMBEDDING, dim=settings.dim, negatives=settings.negatives, epochs=settings.epochs
+    )
     if settings.early_stopping:
         chosen = replace(chosen, epochs=_best_epochs(known, settings, chosen, hooks))
     model, _ = _train(known, settings, chosen, hooks)
