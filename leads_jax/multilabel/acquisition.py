@@ -21,13 +21,13 @@ def mutual_information(probabilities: Probabilities, bernoulli: bool = False) ->
     return entropy(probabilities, bernoulli) - _entropy(probabilities, bernoulli).mean(0)
 
 
-def variation_ratios(probabilities: Probabilities, k: int) -> Scores:
+def variation_ratios(probabilities: Probabilities, k: ArrayLike) -> Scores:
     """Eq. 3.5. V is the k labels that most members rank in their top k.
 
     Labels of equal probability rank in the order of their columns.
     """
     members, _, labels = jnp.shape(probabilities)
-    k = min(k, labels)
+    k = jnp.minimum(k, labels)
     votes = jnp.sum(top_labels(probabilities, k), 0, dtype=jnp.float32)
     # The k largest tallies sum to this, since each is the number of levels that it reaches.
     reaching = jnp.sum(votes >= jnp.arange(1, members + 1)[:, None, None], -1, dtype=jnp.float32)
@@ -39,10 +39,12 @@ def propensities(positives: ArrayLike) -> Array:
     return 1 / (1 + 1 / (jnp.asarray(positives) + 1))
 
 
-def psp_at_k(probabilities: Probabilities, y: ArrayLike, positives: ArrayLike, k: int) -> Scores:
+def psp_at_k(
+    probabilities: Probabilities, y: ArrayLike, positives: ArrayLike, k: ArrayLike
+) -> Scores:
     """Propensity-scored precision of the mean prediction's top k labels."""
     gains = jnp.greater(y, 0) / propensities(positives)
-    k = min(k, gains.shape[-1])
+    k = jnp.minimum(k, gains.shape[-1])
     return jnp.sum(gains * top_labels(jnp.mean(probabilities, 0), k), -1) / k
 
 
@@ -52,7 +54,7 @@ def normalise(scores: ArrayLike) -> Array:
     return (scores - jnp.min(scores)) / jnp.where(span > 0, span, 1)
 
 
-def npsp(probabilities: Probabilities, y: ArrayLike, positives: ArrayLike, k: int) -> Scores:
+def npsp(probabilities: Probabilities, y: ArrayLike, positives: ArrayLike, k: ArrayLike) -> Scores:
     """Eq. 3.6, for a whole pool."""
     return 1 - normalise(psp_at_k(probabilities, y, positives, k))
 
@@ -69,7 +71,7 @@ def _entropy(p: ArrayLike, bernoulli: bool) -> Array:
     return jnp.sum(entr(p) + entr(1 - p) if bernoulli else entr(p), -1)
 
 
-def top_labels(probabilities: ArrayLike, k: int) -> Bool[Array, "... labels"]:
+def top_labels(probabilities: ArrayLike, k: ArrayLike) -> Bool[Array, "... labels"]:
     """Marks the k likeliest labels of each row; of equal ones, the first.
 
     The cut is found a bit at a time, by counting, which is faster on a CPU than `top_k`.

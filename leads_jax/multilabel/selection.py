@@ -59,7 +59,7 @@ def select(
     return chosen, scores[chosen]
 
 
-@partial(jax.jit, static_argnames=("how", "k"))
+@partial(jax.jit, static_argnames="how")
 def _score(params: Params, positives: Array, x: Array, y: Array, how: Any, k: int) -> Array:
     probabilities = member_probabilities(params, x)
     if callable(how):

@@ -23,7 +23,7 @@ SPECIALISTS = (Kind.CLEAN, Kind.INCOMPLETE, Kind.FOREIGN)
 _EXPERTS = len(SPECIALISTS) + 4
 # The weight of each kind of sample in the network's training, and the member that suits it.
 _KINDS = {
-    Kind.CLEAN: (1.0, 0),
+    Kind.CLEAN: (2.5, 0),
     Kind.INCOMPLETE: (1.0, 1),
     Kind.FOREIGN: (0.5, 2),
     Kind.FOREIGN | Kind.INCOMPLETE: (0.4, 2),
@@ -31,7 +31,7 @@ _KINDS = {
 }
 _TOLD = 0.3  # The share of training samples whose completeness the network is told.
 _BLOCK = 256
-_WIDTH, _STEPS = 32, 3000
+_WIDTH, _STEPS, _DECAY = 32, 3000, 0.5
 _RARE = 0.05
 
 
@@ -109,20 +109,20 @@ def fit_joiner(
             parts.append(part._replace(weights=part.weights * (weight / count)))
             if kind == Kind.CLEAN:
                 clean.append(features)
-    joiner = network.fit_network(rng, parts, _EXPERTS, _WIDTH, _STEPS)
+    joiner = network.fit_network(rng, parts, _EXPERTS, _WIDTH, _STEPS, _DECAY)
     return joiner, _thresholds(np.hstack([network.probabilities(joiner, f) for f in clean]))
 
 
 def _thresholds(probabilities: np.ndarray) -> np.ndarray:
     """For calibrated probabilities, the best threshold is half the best F1 that can be expected.
 
-    That is just under 0.5 for a genome's F1. A rare pathway's threshold hardly moves a genome's F1,
+    That is about 0.5 for a genome's F1. A rare pathway's threshold hardly moves a genome's F1,
     so there the pathway's own F1 decides.
     """
     ranked = -np.sort(-probabilities, 1)
     expected = 2 * ranked.cumsum(1) / (np.arange(1, ranked.shape[1] + 1) + ranked.sum(1)[:, None])
     rareness = _RARE / (_RARE + ranked.mean(1))
-    return np.round(0.49 + rareness * (np.maximum(expected.max(1) / 2, 0.2) - 0.49), 2)
+    return np.round(0.5 + rareness * (np.maximum(expected.max(1) / 2, 0.2) - 0.5), 2)
 
 
 def _odds(yes: np.ndarray, no: np.ndarray, floor: float) -> np.ndarray:

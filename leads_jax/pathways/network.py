@@ -13,7 +13,7 @@ from leads_jax.errors import DivergedError
 from leads_jax.multilabel.objective import logistic_loss
 
 _BATCH = 1024
-_LEARNING_RATE, _DECAY = 0.01, 0.1
+_LEARNING_RATE = 0.01
 
 
 class Network(NamedTuple):
@@ -56,7 +56,12 @@ def draw_cells(
 
 
 def fit_network(
-    rng: np.random.Generator, parts: Sequence[Cells], experts: int, width: int, steps: int
+    rng: np.random.Generator,
+    parts: Sequence[Cells],
+    experts: int,
+    width: int,
+    steps: int,
+    decay: float,
 ) -> Network:
     """Minimise the weighted logistic loss. The first `experts` features are logits."""
     features, truth, weights = (
@@ -77,7 +82,7 @@ def fit_network(
     # A length that does not follow the data keeps the compiled program reusable.
     table = np.column_stack([features, truth, weights / weights.mean()])
     batches = table[rng.integers(len(table), size=(steps, _BATCH))]
-    network = jax.device_get(_descend(start, standard.astype(np.float32), batches))
+    network = jax.device_get(_descend(start, standard.astype(np.float32), batches, decay))
     if not all(np.isfinite(part).all() for part in network):
         raise DivergedError("training diverged; check the counts for extreme values")
     return network
@@ -95,9 +100,9 @@ def _logits(network: Network, features: Array) -> Array:
 
 
 @jax.jit
-def _descend(start: Network, standard: Array, batches: Array) -> Network:
+def _descend(start: Network, standard: Array, batches: Array, decay: float) -> Network:
     optimizer = optax.adamw(
-        optax.cosine_decay_schedule(_LEARNING_RATE, len(batches)), b2=0.99, weight_decay=_DECAY
+        optax.cosine_decay_schedule(_LEARNING_RATE, len(batches)), b2=0.99, weight_decay=decay
     )
 
     def on_plain_features(network: Network) -> Network:

@@ -10,7 +10,7 @@ from leads_jax.pathways.simulator import prevalence, simulate_genomes
 THRESHOLD = 0.4
 """It gives the best F1 on simulated genomes."""
 _GENOMES, _BLOCK = 768, 256
-_WIDTH, _STEPS = 16, 1500
+_WIDTH, _STEPS, _DECAY = 16, 1500, 0.1
 
 
 class Rules:
@@ -26,9 +26,10 @@ class Rules:
         self.covers = self._lengths[:, 0] > 0
         """Whether each pathway has anything to look for."""
         steps = np.maximum(catalogue.steps.sum(1), 1)[:, None]
+        self._prevalence = prevalence(catalogue)[:, None]
         self._constants = [
             self.examiner.sizes / steps,
-            np.log(prevalence(catalogue))[:, None],
+            np.log(self._prevalence),
             catalogue.superpathways[:, None].astype(np.float32),
         ]
 
@@ -44,7 +45,7 @@ class Rules:
             features = self._features(counts)
             chance = np.where(truth, 1, np.maximum(features[0] ** 2, 0.1)) * (features[0] > 0)
             parts.append(network.draw_cells(rng, features, truth, chance))
-        return network.fit_network(rng, parts, 0, _WIDTH, _STEPS)
+        return network.fit_network(rng, parts, 0, _WIDTH, _STEPS, _DECAY)
 
     def _features(self, counts: np.ndarray) -> list[np.ndarray]:
         found = (counts > 0).astype(np.float32)
@@ -52,7 +53,8 @@ class Rules:
         share = self._members @ found / np.maximum(self._lengths, 1)
         expected = self.expected(evidence)
         if self.golden:
-            credit = self._credit((share > 0.999) * np.float32(0.5), counts, 100)
+            possible = (share > 0.999) * self._prevalence * (0.05 + expected)
+            credit = self._credit(possible, counts, 100)
         else:
             rivals = (
                 share**4 * np.sqrt(evidence.found) * (0.1 + expected) * (1 - self._constants[2])

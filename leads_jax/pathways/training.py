@@ -120,8 +120,7 @@ def select(
 ) -> pl.DataFrame:
     """The genomes worth training on, best first: `sample` and `score`."""
     _check_seed(seed)
-    catalogue, numbering = build_catalogue(None, labels.columns, follow_transfers(transfers))
-    problem = _problem(ecs, labels, catalogue, numbering, None, least_positives=1)
+    problem, _ = as_arrays(ecs, labels, transfers=transfers)
     run = learn_ensemble(Fitter(problem, settings, seed, progress=progress), True)[1]
     kept = int(run.history.labels_kept[-1])
     log.info(
@@ -129,6 +128,17 @@ def select(
         *(len(run.chosen), len(problem.samples), kept, len(problem.pathways)),
     )
     return pl.DataFrame({"sample": pl.Series(problem.samples)[run.chosen], "score": run.scores})
+
+
+def as_arrays(
+    ecs: CountTable,
+    labels: CountTable,
+    definitions: Definitions | None = None,
+    transfers: pl.DataFrame | None = None,
+) -> tuple[Problem, Numbering]:
+    """The tables as `multilabel.fit` is given them, and the numbering of their ECs."""
+    catalogue, numbering = build_catalogue(definitions, labels.columns, follow_transfers(transfers))
+    return _problem(ecs, labels, catalogue, numbering, None, least_positives=1), numbering
 
 
 def _check_seed(seed: int) -> None:
