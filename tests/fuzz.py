@@ -14,35 +14,27 @@ import traceback
 from functools import partial
 from pathlib import Path
 
+from leads_jax import go
 from leads_jax.errors import InputError
 from leads_jax.formats import counts, definitions, enzymes
-from leads_jax.formats.annotations import read_annotation_rows
-from leads_jax.formats.obo import read_obo
+from leads_jax.formats.predictions import read_gene_list, read_predictions
 from leads_jax.formats.triples import read_triples
-from tests.formats import test_counts, test_definitions, test_enzymes, test_layout
+from tests.formats import test_annotations, test_counts, test_definitions, test_enzymes, test_obo
+from tests.go.test_ontology import CHAIN
+from tests.go.world import obo
 
 SLOW_SECONDS = 2
 PIECES = [
     *"\t\n\r,;\"'#!|:=%-.*>/ \\\xa0\x0b\x85\ufeffé٣",
     *("\n\n", "//\n", "NA", "-1", "1e999", "9" * 30, "EC:", "1.1.1.1", "GO:0000001", "sample"),
 ]
-OBO = """format-version: 1.2
-[Term]
-id: GO:0000001
-name: root
-namespace: biological_process
-[Term]
-id: GO:0000002
-alt_id: GO:0000003
-is_a: GO:0000001 ! root
-relationship: part_of GO:0000001 {source="x"}
-xref: EC:1.1.1.1
-"""
 
 
 def seeds(folder):
     """Each reader with the texts that it starts from."""
     (folder / "reactions.dat").write_text(test_definitions.REACTIONS)
+    (folder / "go.obo").write_text(obo(*CHAIN))
+    ontology = go.read_ontology(folder / "go.obo")
     tables = list(test_counts.LAYOUTS.values())
     annotations = [text for text, _ in test_enzymes.GENOMES.values()]
     pathways = ["genome→PWY-1→TCA\na→1→0\nb→1→1\n", "sample→pathway→present\na→TCA→1\nb→TCA→0\n"]
@@ -59,8 +51,13 @@ def seeds(folder):
         (definitions.read_transfers, ["EC-1.1.1.2→:TRANSFERRED-FROM→EC-1.1.1.1\n"]),
         (definitions.read_equations, [test_definitions.REACTIONS, "id→equation\nR→A => (2) B\n"]),
         (definitions.read_completeness, ["Name→Completeness\na→95.5\nb→7\n", "a,0.5\nb,1\n"]),
-        (read_obo, [OBO]),
-        (read_annotation_rows, [test_layout.GAF * 3, "gene→term\ng1→GO:0000001\ng2→GO:0000002\n"]),
+        (lambda path: go.read_ontology(path).lineage, [test_obo.TEXT, obo(*CHAIN)]),
+        (
+            lambda path: go.read_release(path, ontology).implied,
+            [*test_annotations.FILES.values(), "g1→GO:0000001, GO:0000003\ng2→GO:0000002\n"],
+        ),
+        (read_gene_list, ["gene\ng1\ng2\n", "score→symbol\n1→a\n"]),
+        (read_predictions, ["g1→GO:0000001→0.5\ng2→GO:0000002→1\nEND\n"]),
         (read_triples, ["a→r→b\nb→r→c\n", "head,relation,tail,weight\na,r,b,2\n"]),
     ]
 
