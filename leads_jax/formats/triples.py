@@ -37,7 +37,8 @@ def read_triples(path: FilePath) -> pl.DataFrame:
     rows = read_columns(source.blocks, layout, path, _positions(layout, path))
     require(rows.height, f"{path}: there are no triples")
     if "extra" in rows.columns:
-        source.refuse(rows.drop_nulls("extra"), f"over three columns; {_HINT}")
+        # N-Triples ends each line with a full stop.
+        source.refuse(rows.filter(pl.col("extra") != "."), f"over three columns; {_HINT}")
         rows = rows.drop("extra")
     for column in rows.columns:
         source.refuse(rows.filter(pl.col(column).is_null()), f"the {column} is missing")

@@ -11,6 +11,7 @@ import polars as pl
 
 from leads_jax import embedding
 from leads_jax.errors import require
+from leads_jax.formats.names import some
 from leads_jax.formats.triples import COLUMNS
 from leads_jax.kg.links import Ranker, shared_rows
 from leads_jax.kg.model import Model, Vocabulary
@@ -60,6 +61,7 @@ def train(
         "%d triples (%d repeats left out), %d entities, %d relations",
         *(len(ids), triples.height - len(ids), *sizes),
     )
+    _warn_of_slips(vocabulary, ids)
     known, validate = ids, None
     if valid is not None:
         held_out = _held_out(vocabulary, valid, ids)
@@ -107,6 +109,26 @@ def _distinct(vocabulary: Vocabulary, triples: pl.DataFrame) -> tuple[np.ndarray
         .sort(COLUMNS)
     )
     return rows.select(COLUMNS).to_numpy(order="c"), rows["weight"].to_numpy()
+
+
+def _warn_of_slips(vocabulary: Vocabulary, ids: np.ndarray) -> None:
+    """Any text is a valid name, so these mistakes would otherwise train without a sign."""
+    for names in (vocabulary.entities, vocabulary.relations):
+        plain = names.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"[\s'‘’]", "")
+        alike = plain.is_duplicated()
+        if alike.any():
+            _log.warning(
+                "%d names differ from another only in case, spaces or apostrophes, "
+                "and are kept apart: %s",
+                *(alike.sum(), some(names.filter(alike)[plain.filter(alike).arg_sort()].to_list())),
+            )
+    heads, relations, tails = (np.count_nonzero(np.bincount(column)) for column in ids.T)
+    if relations > 2 * min(heads, tails):
+        _log.warning(
+            "%d relations join %d heads to %d tails; if the columns are in another order, "
+            "add a header that names them head, relation and tail",
+            *(relations, heads, tails),
+        )
 
 
 def _held_out(vocabulary: Vocabulary, valid: pl.DataFrame, trained: np.ndarray) -> np.ndarray:

@@ -35,6 +35,11 @@ def test_a_first_triple_that_looks_like_a_header_is_kept(read):
     assert read("".join("\t".join(row) + "\n" for row in rows)).rows() == rows
 
 
+def test_n_triples_of_resources(read):
+    rows = [("<x:a#1>", "<x:r>", "<x:b>"), ("<x:b>", "<x:s>", "_:c")]
+    assert read("".join(" ".join(row) + " .\n" for row in rows)).rows() == rows
+
+
 def test_weights(read):
     assert read("head;relation;tail;weight\na;r;b;0,5\nb;r;c;2\n")["weight"].to_list() == [0.5, 2]
 

@@ -107,6 +107,15 @@ def test_row_order_and_repeats_change_nothing(chain):
         kg.train(chain, QUICK, valid=chain[:5])
 
 
+def test_likely_slips_in_the_triples_are_named(chain, caplog):
+    kg.train(chain[20:], QUICK)
+    assert "WARNING" not in caplog.text
+    swapped = chain.rename({"relation": "tail", "tail": "relation"})
+    kg.train(pl.concat([swapped, table(("A0", "b0", "feeds"))], how="diagonal"), QUICK)
+    assert "18 relations join 19 heads to 1 tails" in caplog.text
+    assert "kept apart: A0, a0" in caplog.text
+
+
 def test_the_commands_from_files_to_answers(chain, command, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name, rows in {"test": chain[:10], "valid": chain[10:20], "train": chain[20:]}.items():
