@@ -33,10 +33,18 @@ def read_ec_vectors(path: FilePath) -> tuple[list[str], np.ndarray]:
     require(
         1 < layout.width <= MAX_DIM + 1, f"{path}: needs an EC and 1 to {MAX_DIM} numbers a row"
     )
-    values = [f"v{position}" for position in range(1, layout.width)]
-    rows = source.columns(name=0, **{name: at for at, name in enumerate(values, 1)})
-    while values and rows[values[-1]].null_count() == rows.height:
-        values.pop()
+    key = layout.column("ec", "ec number", "enzyme") or 0
+    # A column with no title, before the ECs, holds the row numbers that R and pandas write.
+    columns = {
+        f"v{at}": at for at in range(layout.width) if at > key or (at < key and layout.header[at])
+    }
+    require(columns, f"{path}: no row is an EC number followed by numbers")
+    rows = source.columns(name=key, **columns)
+    cells = pl.concat(rows.select(list(columns)).get_columns())
+    numbers = np.where(cells.is_null(), np.nan, parse_numbers(cells, layout.separator))
+    numbers = numbers.reshape(len(columns), rows.height)
+    numeric = np.isfinite(numbers).any(axis=1)
+    values, vectors = np.array(list(columns))[numeric], numbers[numeric].T.astype(np.float32)
     found = (rows.height, len(values))
     if sizes and (int(sizes[1]), int(sizes[2])) != found:
         raise InputError(
@@ -46,14 +54,14 @@ def read_ec_vectors(path: FilePath) -> tuple[list[str], np.ndarray]:
     ecs = [parse_ec(name) if name and is_enzyme(name) else None for name in rows["name"]]
     rows = rows.with_columns(ec=pl.Series(ecs, dtype=pl.String))
     others = rows["name"].filter(rows["ec"].is_null()).to_list()
-    rows = rows.drop_nulls("ec")
-    require(rows.height and values, f"{path}: no row is an EC number followed by numbers")
+    rows, vectors = rows.drop_nulls("ec"), vectors[rows["ec"].is_not_null().to_numpy()]
+    require(vectors.size, f"{path}: no row is an EC number followed by numbers")
     source.refuse(rows.filter(~pl.col("ec").is_first_distinct()), "{ec} appears twice")
-    cells = pl.concat(rows.select(values).get_columns())
-    numbers = np.where(cells.is_null(), np.nan, parse_numbers(cells, layout.separator))
-    vectors = numbers.reshape(len(values), -1).T.astype(np.float32)
-    wrong = rows.filter(pl.Series(~np.isfinite(vectors).all(axis=1)))
-    source.refuse(wrong, "{ec} has a value that is missing or not a finite number")
+    for row, column in np.argwhere(~np.isfinite(vectors))[:1].tolist():
+        wrong = rows[row].with_columns(value=pl.col(values[column]).fill_null(""))
+        source.refuse(wrong, "{ec} has the value {value!r:.40}, which is not a finite number")
     if others:
         _log.info("%s: left out %d rows that are not ECs: %s", path, len(others), some(others))
+    if worded := [at + 1 for n, at in columns.items() if n not in values and rows[n].count()]:
+        _log.info("%s: left out columns with no numbers: %s", path, some(worded))
     return rows["ec"].sort().to_list(), vectors[rows["ec"].arg_sort().to_numpy()]

@@ -20,6 +20,7 @@ def read(tmp_path):
         "2.1.1.1\t1\t2\n1.1.1.1\t-0.5\t0.25\n",
         "ec;d0;d1\n2.1.1.1;1;2\n1.1.1.1;-0,5;0,25\n",
         ",0,1\n2.1.1.1,1,2\n1.1.1.1,-0.5,0.25\n",
+        ",d0,EC,name,d1\n0,1,2.1.1.1,a methylase,2\n1,-0.5,1.1.1.1,a dehydrogenase,0.25\n",
     ],
 )
 def test_word2vec_text_and_tables_agree(read, text):
@@ -32,8 +33,8 @@ def test_word2vec_text_and_tables_agree(read, text):
     [
         ("3 2\n1.1.1.1 1 2\n1.1.1.2 1 2\n", "not 3 × 2"),
         ("1.1.1.1\t1\t2\nEC:1.1.1.1\t1\t2\n", "line 2: 1.1.1.1 appears twice"),
-        ("1.1.1.1\t1\t2\n1.1.1.2\tnan\t2\n", "line 2: 1.1.1.2 has a value"),
-        ("1.1.1.1\t1\t2\n1.1.1.2\t\t2\n", "line 2: 1.1.1.2 has a value"),
+        ("1.1.1.1\t1\t2\n1.1.1.2\tnan\t2\n", "line 2: 1.1.1.2 has the value 'nan'"),
+        ("1.1.1.1\t1\t2\n1.1.1.2\t\t2\n", "line 2: 1.1.1.2 has the value ''"),
         ("cat 1 2\ndog 1 2\n", "no row is an EC"),
     ],
 )
