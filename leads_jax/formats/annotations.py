@@ -63,6 +63,8 @@ def read_annotation_rows(path: FilePath, taxon: int | None = None) -> pl.DataFra
     kind = "gpad2" if layout.kind == "gpad" and _is_gpad2(first) else layout.kind
     positions = _POSITIONS.get(kind) or _table_positions(first, layout, path)
     require(taxon is None or "taxon" in positions, f"{path}: has no taxon column to choose by")
+    if taxon is None and kind != "gene2go":
+        positions = {name: at for name, at in positions.items() if name != "taxon"}
     parts = []
     for part in _parts(itertools.chain([first], blocks), layout, positions, path):
         parts.append(_one_species(part, taxon, kind == "gene2go", parts[:1], path))

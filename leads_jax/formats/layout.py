@@ -66,7 +66,7 @@ _COLUMN_WORDS = re.compile(
     r"|name|symbol|evidence|date|aspect|qualifier|score|present|probability|id)s?(id|name|number)?"
 )
 _SHAPES = re.compile(
-    r"(?P<number>[-+]?[\d.,]*\d(e[-+]?\d+)?|true|false)$|(?P<term>GO:\d+)$",
+    r"(?P<number>[-+]?[\d.,]*\d(e[-+]?\d+)?|true|false)$|(?P<term>GO:\d+)",
     re.IGNORECASE,
 )
 _EC_SHAPE = re.compile(r"\W*(ec\W?)?\d\.[\d-]+\.[\d-]+(\.|$)", re.IGNORECASE)

@@ -103,8 +103,8 @@ def _name_terms(tags: pl.DataFrame, path: FilePath) -> pl.DataFrame:
 def _retired(
     terms: pl.DataFrame, obsolete: pl.DataFrame, alternatives: pl.DataFrame, replaced: pl.DataFrame
 ) -> pl.DataFrame:
-    live = set(terms["term"])
-    successor = dict.fromkeys(obsolete["term"])
+    live = set(terms["term"].to_list())
+    successor = dict.fromkeys(obsolete["term"].to_list())
     successor |= dict(replaced.unique().filter(pl.col("term").is_unique()).rows())
     successor |= {old: term for term, old in alternatives.rows()}
 
