@@ -35,7 +35,7 @@ def main() -> None:
     mesh, rng = device_mesh() if args.coordinator else None, np.random.default_rng(0)
 
     tables = (rng.standard_normal(shape, np.float32) for shape in ((40_000, 128), (1, 10, 128)))
-    score = embedding.scorer(embedding.Embeddings(*tables))
+    score = embedding.order_scorer(embedding.Embeddings(*tables))
     triples = rng.integers((40_000, 10, 40_000), size=(6000, 3))
     jobs = {"ranking": partial(embedding.rank, score, triples[:, :2], triples[:, 2], mesh=mesh)}
     x = rng.random((2000, 2500)) < 0.3

@@ -25,7 +25,7 @@ from leads_jax.kg.links import Ranker
 
 #: What all three sides train. PyKEEN alone also scales its entities to length 1.
 CLASSIC = embedding.Settings(
-    loss="margin", negatives=1, reciprocal=False, batch=1024, learning_rate=0.2
+    loss="margin", negatives=1, reciprocal=False, batch=1024, learning_rate=0.2, epochs=8
 )
 
 
@@ -125,16 +125,21 @@ def timed_fit(*arguments: Any, **options: Any) -> tuple[embedding.Embeddings, li
 
 
 def training_speed(triples: np.ndarray, sizes: tuple[int, int]) -> dict[str, float]:
-    """Triples a second after a first epoch, for each side and optimiser."""
+    """Triples a second after a first epoch, for each side and optimiser.
+
+    An epoch gets cheaper as triples pass the margin, so we and the loop time the same ones.
+    """
     results = {}
     for name, optimizer in (("SGD", embedding.row_sgd), ("row Adagrad", embedding.row_adagrad)):
-        _, times = timed_fit(triples, *sizes, replace(CLASSIC, epochs=20), optimizer=optimizer)
-        results[f"leads-jax, {name}, triples/s"] = len(triples) / float(np.mean(times[1:]))
+        _, times = timed_fit(triples, *sizes, CLASSIC, optimizer=optimizer)
+        results[f"leads-jax, {name}, triples/s"] = len(triples) / float(np.median(times[1:]))
         results[f"leads-jax, {name}, first epoch with compilation, s"] = times[0]
     for name in ("SGD", "Adagrad", "SparseAdam"):
         epoch = torch_epoch(triples, *sizes, name)
         epoch()
-        results[f"PyTorch loop, {name}, triples/s"] = len(triples) / seconds(epoch, 3)
+        results[f"PyTorch loop, {name}, triples/s"] = len(triples) / seconds(
+            epoch, CLASSIC.epochs - 1
+        )
     for name in ("SGD", "Adam"):
         PyKEEN(triples[:2048], *sizes, name, scoring_fct_norm=2).train(1)
         peer = PyKEEN(triples, *sizes, name, scoring_fct_norm=2)
@@ -146,7 +151,7 @@ def ranking_speed(
     triples: np.ndarray, test: np.ndarray, sizes: tuple[int, int]
 ) -> dict[str, float]:
     """Filtered queries a second on the same weights, building the filter included."""
-    peer, sample = PyKEEN(triples, *sizes, scoring_fct_norm=2), test[:64]
+    peer, sample = PyKEEN(triples, *sizes, scoring_fct_norm=2), test[:48]
     model = peer.embeddings()
 
     def mean_rank(test: np.ndarray) -> float:
@@ -158,9 +163,9 @@ def ranking_speed(
         "leads-jax, mean rank on PyKEEN's sample": mean_rank(sample),
         "PyKEEN, mean rank on its sample": peer.mean_rank(sample, 1),
     }
-    for batch in (1, 16):
+    for batch in (1, 4, 16):
         job = partial(peer.mean_rank, sample, batch)
-        results[f"PyKEEN, batch {batch}, queries/s"] = 2 * len(sample) / seconds(job)
+        results[f"PyKEEN, batch {batch}, queries/s"] = 2 * len(sample) / seconds(job, 3)
     block = np.asarray(model.entities)[:1024]
     product = seconds(lambda: block @ np.transpose(model.entities), 3)
     return results | {"NumPy's matrix product alone, queries/s": len(block) / product}

@@ -79,9 +79,11 @@ def rank(
     query, candidate = _checked(excluded, len(answers), width)
     rivals = candidate != answers[query]
     excluded = Pairs(query[rivals], candidate[rivals])
-    ranks = _in_chunks(_rank_chunk, score, (queries, answers), excluded, width, mesh)
+    ranks, true = _in_chunks(_rank_chunk, score, (queries, answers), excluded, width, mesh)
     require(ranks.tied.all(), "the model gives scores that are NaN")
-    return ranks
+    # The excluded were given −inf, so an answer with that score has tied with them.
+    false_ties = np.unique((query * width + candidate)[rivals & np.isneginf(true)[query]]) // width
+    return ranks._replace(tied=ranks.tied - np.bincount(false_ties, minlength=len(answers)))
 
 
 def top_k(
@@ -120,12 +122,12 @@ def _without(scores: Array, excluded: Pairs) -> Array:
     return scores.at[excluded.query, excluded.candidate].set(-jnp.inf, mode="drop")
 
 
-def _rank_chunk(score: Partial, chunk: tuple[Array, Array, Pairs]) -> Ranks:
+def _rank_chunk(score: Partial, chunk: tuple[Array, Array, Pairs]) -> tuple[Ranks, Array]:
     queries, answers, excluded = chunk
-    # An answer that scores −inf must still not tie with the excluded.
-    scores = _without(jnp.maximum(score(queries), np.finfo(np.float32).min), excluded)
+    scores = _without(score(queries), excluded)
     # From the same matrix as its rivals: a score computed apart would round differently.
-    return count_rivals(scores, scores[jnp.arange(len(answers)), answers])
+    true = scores[jnp.arange(len(answers)), answers]
+    return count_rivals(scores, true), true
 
 
 @cache

@@ -104,3 +104,24 @@ def _score(norm: int, embeddings: Embeddings, candidates: Array | None, queries:
 
 
 _SCORE = {norm: partial(_score, norm) for norm in (1, 2)}
+
+
+def order_scorer(embeddings: Embeddings, norm: int = 2) -> Partial:
+    """A `scorer` for ranking only: its scores are in the same order, and are not distances.
+
+    In L2 they are 2 point · entity − ‖entity‖², which is a matrix product and no more.
+    """
+    if norm == 1:
+        return scorer(embeddings, norm)
+    embeddings = jax.device_put(embeddings)
+    return Partial(_inner_products, embeddings, _with_lengths(embeddings.entities))
+
+
+@jax.jit
+def _with_lengths(entities: Array) -> Array:
+    return jnp.column_stack([2 * entities, -jnp.sum(jnp.square(entities), axis=1)])
+
+
+def _inner_products(embeddings: Embeddings, targets: Array, queries: Array) -> Array:
+    points = translate(embeddings, queries)
+    return jnp.column_stack([points, jnp.ones(len(points), points.dtype)]) @ targets.T

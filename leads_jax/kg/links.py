@@ -102,7 +102,7 @@ class Ranker:
         self._excluded = embedding.known_answers(self._queries, true)
 
     def __call__(self, vectors: embedding.Embeddings, mesh: Mesh | None = None) -> dict[str, float]:
-        score = embedding.scorer(vectors, self._norm)
+        score = embedding.order_scorer(vectors, self._norm)
         ranks = embedding.rank(score, self._queries, self._answers, self._excluded, mesh)
         return embedding.rank_metrics(ranks)
 

@@ -16,7 +16,7 @@ def ranking(mesh):
     triples = rng.integers((50, 6, 50), size=(301, 3))
     score, queries = embedding.scorer(model), triples[:, :2]
     excluded = embedding.known_answers(queries, triples)
-    ranks = embedding.rank(score, queries, triples[:, 2], excluded, mesh)
+    ranks = embedding.rank(embedding.order_scorer(model), queries, triples[:, 2], excluded, mesh)
     return [*ranks, *embedding.top_k(score, queries, 5, excluded, mesh)]
 
 

@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from jax.tree_util import Partial
+from scipy.spatial.distance import cdist
 
 from leads_jax import embedding
 from leads_jax.embedding import Pairs, Ranks, known_answers, rank, rank_metrics, top_k
@@ -51,18 +52,29 @@ def test_metrics_worked_on_paper():
     )
 
 
+@pytest.mark.parametrize("scorer", [embedding.scorer, embedding.order_scorer])
 @pytest.mark.parametrize("norm", [1, 2])
-def test_a_collapsed_model_ranks_at_chance(norm):
+def test_a_collapsed_model_ranks_at_chance(norm, scorer):
     rng = np.random.default_rng(0)
     point, relation = rng.normal(size=(2, 1, 128)).astype(np.float32)
-    score = embedding.scorer(embedding.Embeddings(point.repeat(1003, 0), relation[None]), norm)
+    score = scorer(embedding.Embeddings(point.repeat(1003, 0), relation[None]), norm)
     ranks = rank(score, np.zeros((9, 2), int), [0, 1, 2, 3, 500, 999, 1000, 1001, 1002])
     assert (ranks.better.tolist(), ranks.tied.tolist()) == ([0] * 9, [1003] * 9)
 
 
 def test_an_impossible_answer_does_not_tie_with_the_excluded():
-    ranks = rank(lookup([[-np.inf, 1, 2]]), [0], [0], Pairs([0], [2]))
-    assert (ranks.better[0], ranks.tied[0]) == (1, 1)
+    ranks = rank(lookup([[-np.inf, 1, 2, -np.inf]]), [0], [0], Pairs([0, 0, 0], [2, 2, 0]))
+    assert (ranks.better[0], ranks.tied[0]) == (1, 2)
+
+
+def test_the_order_scorer_ranks_as_float64_distances_do_at_a_real_size():
+    rng = np.random.default_rng(0)
+    entities, relations = (rng.normal(size=s).astype("f") for s in ((40_000, 128), (2, 3, 128)))
+    asked = rng.integers((40_000, 6, 40_000), size=(20, 3))
+    score = embedding.order_scorer(embedding.Embeddings(entities, relations))
+    distances = cdist(entities[asked[:, 0]] + relations.reshape(6, -1)[asked[:, 1]], entities)
+    nearer = (distances < distances[np.arange(20), asked[:, 2], None]).sum(axis=1)
+    np.testing.assert_allclose(rank(score, asked[:, :2], asked[:, 2]).better, nearer, atol=1)
 
 
 def test_known_answers():
