@@ -166,7 +166,7 @@ def report(args: argparse.Namespace) -> None:
     }
     paprica = load_paprica()
     jobs = {"bacteria": held_out_genera, "three_ecoli": three_ecoli, "annotators": annotators}
-    found = {
+    found: dict[str, Any] = {
         name: job(args.data / name, known, paprica)
         for name, job in jobs.items()
         if name in args.only

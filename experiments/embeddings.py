@@ -24,7 +24,7 @@ def body(study: Study) -> None:
 
     @cache
     def learnt() -> Any:
-        inputs = {"sources": {}} | ({"definitions": data.definitions} if data.definitions else {})
+        inputs: dict[str, Any] = {"sources": {}, "definitions": data.definitions}
         return add_embeddings(inputs, args.embeddings, args.equations, 0, None)["embeddings"]
 
     def job(preset: str, kind: str, seed: int) -> dict[str, float]:

@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Sequence
 from dataclasses import asdict
+from typing import Any
 
 import jax
 import numpy as np
@@ -36,7 +37,7 @@ def compare(args: argparse.Namespace) -> None:
     print(f"{data.name}: {genomes} training and {len(data.test_x)} test genomes,", end=" ")
     print(f"{ecs} ECs, {labels} pathways")
     print(f"{'acquisition':18}", *(f"{name:>9}" for name in _COLUMNS), "  pathways kept")
-    runs = []
+    runs: list[dict[str, Any]] = []
     for name, chosen in settings.items():
         for seed in range(args.seeds):
             start = time.perf_counter()

@@ -59,8 +59,8 @@ class Data:
 
     def model(self, **options: Any) -> pathways.Model:
         """`pathways.train` on the training genomes."""
-        given = {"definitions": self.definitions, "transfers": self.transfers} | options
-        return pathways.train(self.train.ecs, self.train.labels, **given)
+        given: dict[str, Any] = {"definitions": self.definitions, "transfers": self.transfers}
+        return pathways.train(self.train.ecs, self.train.labels, **given | options)
 
 
 def summarise(truth: np.ndarray, calls: np.ndarray) -> dict[str, float]:

@@ -1,10 +1,13 @@
 import os
 from pathlib import Path
 
+import polars as pl
 import pytest
 from hypothesis import settings
 
 from leads_jax.cli.main import main
+from leads_jax.datasets.simulated import simulate
+from leads_jax.formats.output import write_table
 
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
@@ -39,3 +42,15 @@ def command(capfd):
         return (status, *capfd.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="session")
+def toy(tmp_path_factory):
+    """A folder with tables of 240 simulated genomes: ec.tsv, labels.tsv and definitions.tsv."""
+    folder = tmp_path_factory.mktemp("toy")
+    data, definitions = simulate(genomes=240, ecs=120, pathways=60)
+    for name, table in {"ec": data.ecs, "labels": data.labels}.items():
+        cells = pl.DataFrame(table.values.toarray().astype(int), table.columns, orient="row")
+        write_table(data.genomes.select("genome").hstack(cells), folder / f"{name}.tsv")
+    write_table(definitions.steps.select("pathway", ec="reaction"), folder / "definitions.tsv")
+    return folder

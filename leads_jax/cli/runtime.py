@@ -60,7 +60,7 @@ def use_compilation_cache() -> None:
     """Keep compiled programs between runs. Call it before the first JAX computation."""
     import jax
 
-    if jax.config.jax_compilation_cache_dir:
+    if jax.config.values["jax_compilation_cache_dir"]:
         return
     with suppress(OSError):  # A read-only cache costs only time.
         folder = cache_folder() / f"compiled-{_processor_key()}"

@@ -8,7 +8,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
@@ -85,8 +85,15 @@ def open_output(path: FilePath | None) -> Iterator[IO[bytes]]:
     """A stream to `path`, compressed if its name says so. `None` or "-" is standard output."""
     if path is None or str(path) in ("-", "/dev/stdout"):
         sys.stdout.flush()
-        yield sys.stdout.buffer
-        sys.stdout.buffer.flush()
+        # Under `python -u` the buffer is raw, and its writes can fall short with no error.
+        raw = isinstance(sys.stdout.buffer, io.FileIO)
+        with (
+            open(sys.stdout.fileno(), "wb", closefd=False)
+            if raw
+            else nullcontext(sys.stdout.buffer) as stream
+        ):
+            yield stream
+            stream.flush()
     elif _is_stream(path):
         with open(path, "ab") as stream:
             yield stream

@@ -1,5 +1,6 @@
 """Prediction with an ensemble: Eq. 3.2 and the last paragraph of section 4."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Literal
 
@@ -13,7 +14,7 @@ from leads_jax.errors import require
 from leads_jax.multilabel.objective import Params, logits
 
 Vote = Literal["mean", "min", "max"]
-_VOTES = {"mean": jnp.mean, "min": jnp.min, "max": jnp.max}
+_VOTES: dict[str, Callable[..., Array]] = {"mean": jnp.mean, "min": jnp.min, "max": jnp.max}
 
 
 def member_logits(

@@ -20,7 +20,7 @@ class Proximal(optax.GradientTransformationExtraArgs):
 
 
 class ProximalState(NamedTuple):
-    count: Array
+    steps: Array
     by_label: Float[Array, "labels 1"]
     by_feature: Float[Array, "1 features"]
     intercepts: Float[Array, " labels"]
@@ -58,6 +58,8 @@ def proximal(learning_rate: ArrayLike, growth: ArrayLike = 0.0) -> Proximal:
     factor f steps 1/f times faster.
     """
 
+    rate = jnp.asarray(learning_rate)
+
     def init(params: Any) -> ProximalState:
         labels, features = params.weights.shape
         return ProximalState(
@@ -68,7 +70,7 @@ def proximal(learning_rate: ArrayLike, growth: ArrayLike = 0.0) -> Proximal:
         grads: Any, state: Any, params: Any = None, *, penalty: Penalty | None = None, **_: Any
     ) -> tuple[Params, ProximalState]:
         penalty = penalty or Penalty(groups=None)
-        count = state.count + 1
+        count = state.steps + 1
         share = jnp.maximum(1 / count, _FORGETTING)
 
         def track(old: Array, new: Array) -> Array:
@@ -84,7 +86,7 @@ def proximal(learning_rate: ArrayLike, growth: ArrayLike = 0.0) -> Proximal:
         label_scale = jnp.sqrt(by_label + 1e-6 * by_label.mean() + _TINY**2)
         feature_scale = jnp.sqrt(by_feature / (by_feature.mean() + _TINY**2) + _TINY)
         size = jnp.minimum(jnp.abs(params.weights), _GROWTH_LIMIT)
-        rows, columns = learning_rate / label_scale, 1 / (feature_scale + _FEATURE_FLOOR)
+        rows, columns = rate / label_scale, 1 / (feature_scale + _FEATURE_FLOOR)
         steps = rows * columns * (1 / penalty.scale + growth * size)
         least = rows * columns.min() if penalty.groups == "label" else rows.min() * columns
         least = least * jnp.min(penalty.scale)
@@ -92,7 +94,7 @@ def proximal(learning_rate: ArrayLike, growth: ArrayLike = 0.0) -> Proximal:
         weights = shrink(target, steps, least, penalty, params.weights)
 
         intercept_scale = jnp.sqrt(by_intercept + by_label[:, 0] + _TINY**2)
-        intercepts = -learning_rate * (1 + growth / 10) * grads.intercepts / intercept_scale
+        intercepts = -rate * (1 + growth / 10) * grads.intercepts / intercept_scale
         new_state = ProximalState(count, by_label, by_feature, by_intercept)
         return Params(weights - params.weights, intercepts), new_state
 

@@ -21,6 +21,8 @@ from leads_jax.pathways.relatives import Relatives, Resemblance, pattern_codes, 
 
 SPECIALISTS = (Kind.CLEAN, Kind.INCOMPLETE, Kind.FOREIGN)
 _EXPERTS = len(SPECIALISTS) + 4
+PRECEDENTS = _EXPERTS + 1
+"""The clue that is 0 if no related genome has the sample's set of a pathway's ECs."""
 # The weight of each kind of sample in the network's training, and the member that suits it.
 _KINDS = {
     Kind.CLEAN: (2.5, 0),

@@ -1,5 +1,6 @@
 """Pathway definitions as sparse matrices."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -33,7 +34,7 @@ class Catalogue:
     """(lineages, pathways)."""
     superpathways: np.ndarray
 
-    def rows(self, pathways: list[str]) -> np.ndarray:
+    def rows(self, pathways: Sequence[str]) -> np.ndarray:
         place = {name: at for at, name in enumerate(self.pathways)}
         return np.array([place[name] for name in pathways], int)
 
@@ -48,7 +49,7 @@ class Catalogue:
 
     @cached_property
     def step_ecs(self) -> sparse.csr_array:
-        return _ones(*self.links.T, (len(self.owners), len(self.ecs)))
+        return _ones(self.links[:, 0], self.links[:, 1], (len(self.owners), len(self.ecs)))
 
     @cached_property
     def steps(self) -> sparse.csr_array:
@@ -80,7 +81,7 @@ def build_catalogue(
     pathways = sorted({*described, *labels})
     ecs = sorted({ec for _, own, _ in steps for ec in own})
     row, column = ({name: at for at, name in enumerate(names)} for names in (pathways, ecs))
-    blank = (None, None, [], False)
+    blank: tuple = (None, None, [], False)
     names, classes, taxa, supers = zip(*(described.get(p, blank) for p in pathways), strict=True)
     links = [(step, column[ec]) for step, (_, own, _) in enumerate(steps) for ec in own]
     catalogue = Catalogue(

@@ -62,9 +62,11 @@ def as_features(evidence: Evidence) -> list[np.ndarray]:
 
 
 def is_lacking(seen: Evidence, completeness: np.ndarray) -> np.ndarray:
-    """A pathway lacks most reactions that a sample so complete should show, or all its key ones."""
+    """A pathway lacks all its key reactions, or half of those that a sample so complete should show
+    and most of what sets it apart from others."""
     completeness = np.nan_to_num(completeness, nan=1)
-    gappy = (seen.coverage < 0.4 * completeness) & (seen.missing >= 2)
+    gappy = seen.coverage <= np.where(completeness >= 0.9, 0.5, completeness / 3)
+    gappy &= seen.distinctive_missing > 3 * seen.distinctive
     return gappy | ((seen.keys_missing > 0) & (seen.keys_found == 0) & (completeness >= 0.9))
 
 

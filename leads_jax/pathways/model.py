@@ -1,6 +1,7 @@
 """A trained pathway model, and its file."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -32,6 +33,8 @@ class Learnt:
     """Some training genomes' ECs, as rows of packed bits."""
     least_ecs: int
     """A sample with fewer known ECs is a fragment."""
+    seldom: Sequence[str] = ()
+    """Labels that few training genomes or none have; a definition can overrule them."""
     vote: Vote = "mean"
     binarise: bool = True
     embeddings: np.ndarray | None = None

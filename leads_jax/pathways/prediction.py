@@ -108,7 +108,7 @@ def predict_blocks(
         against = np.where(present, scores.lacking, scores.whole)
         at = np.nonzero(known & (everything | present | against | (probability >= NEAR_MISS)))
         genes = samples.genes.filter(pl.col("sample").is_between(start, start + real - 1))
-        reasons = explain(counts, *at, genes.with_columns(pl.col("sample") - start))
+        reasons = explain(counts, at[0], at[1], genes.with_columns(pl.col("sample") - start))
         has_own = reasons["ecs_found"].is_not_null().to_numpy()
         marks = np.select([present[at] & ~has_own, against[at], has_own], [2, 3, 1], 0)
         named = names[at[1]]

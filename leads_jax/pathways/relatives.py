@@ -65,7 +65,8 @@ def cluster(x: sparse.csr_array, cosine: float, most: int) -> np.ndarray:
         block = (x[start : start + _BLOCK].toarray() > 0).astype(np.float32)
         block /= np.sqrt(np.maximum(block.sum(1, keepdims=True), 1))
         before, within = block @ profiles.T, block @ block.T
-        taken, new = before.max(1, initial=0) >= cosine, []
+        taken = before.max(1, initial=0) >= cosine
+        new: list[int] = []
         for row in np.flatnonzero(~taken):
             if not taken[row] and len(leaders) + len(new) < most:
                 new.append(row)

@@ -10,7 +10,7 @@ from jaxtyping import Array
 from leads_jax.multilabel.ensemble import Vote, member_probabilities, vote
 from leads_jax.multilabel.objective import Params
 from leads_jax.pathways import baselines, network, rules
-from leads_jax.pathways.blend import SPECIALISTS, Clues
+from leads_jax.pathways.blend import PRECEDENTS, SPECIALISTS, Clues
 from leads_jax.pathways.evidence import Examiner, is_lacking, is_whole
 from leads_jax.pathways.model import Model
 from leads_jax.pathways.relatives import Relatives
@@ -42,9 +42,11 @@ class Scorer:
     def __init__(self, model: Model) -> None:
         self.model, learnt, catalogue = model, model.learnt, model.catalogue
         self.rules = rules.Rules(catalogue, model.golden)
-        self._thresholds = np.full(len(catalogue.pathways), 0.5, np.float32)
+        self._thresholds = np.full(len(catalogue.pathways), rules.THRESHOLD, np.float32)
         if learnt:
-            self._columns = catalogue.rows(learnt.pathways)
+            self._columns, self._seldom = map(catalogue.rows, (learnt.pathways, learnt.seldom))
+            # Where the labels seldom gave a pathway, its definition needs even odds.
+            self._thresholds[self._seldom] = self._thresholds[self._columns] = 0.5
             self._params = jax.device_put(learnt.params)
             self._relatives = Relatives(learnt.relatives, len(learnt.ecs))
             self._examiner = Examiner(catalogue, learnt.pathways, learnt.ecs)
@@ -70,9 +72,10 @@ class Scorer:
             return scores
 
         x = (known > 0).astype(np.float32)
-        like = self._relatives.compare(x)
+        like, novel = self._relatives.compare(x), np.zeros_like(whole)
         if learnt.blend:
             features = self._clues(x, like, told)
+            novel[:, self._columns] = features[PRECEDENTS].T == 0
             joined = np.asarray(network.probabilities(learnt.blend.network, features)).T
             members = 1 / (1 + np.exp(-np.stack(features[: len(SPECIALISTS)]).swapaxes(1, 2)))
         else:
@@ -87,20 +90,22 @@ class Scorer:
         completeness = np.where(np.isnan(told), estimate, told)
         # An EC that no training genome has is one that their annotator never gives.
         lacking[cells] = is_lacking(self._examiner(x.T), completeness).T[~fragment]
-        whole[:] = is_whole(self.rules.examiner(counts)).T & (source == 2)
+        seen = self.rules.examiner(counts)
+        if by_definition is not None:
+            # A few positives say nothing about a set of ECs that no related genome has.
+            sure = np.zeros_like(whole)
+            sure[:, self._seldom] = ((by_definition >= 0.5) & (seen.found >= 3))[self._seldom].T
+            sure &= novel & (scores.probability < by_definition.T)
+            scores.probability[sure], source[sure] = by_definition.T[sure], 1
+            scores.disagreement[sure], lacking[sure] = np.nan, False
+        whole[:] = is_whole(seen).T & (source == 2)
         return scores._replace(
             similarity=like.similarity, completeness=completeness, fragment=fragment
         )
 
     def thresholds(self, scores: Scores) -> np.ndarray:
-        """The threshold of each cell.
-
-        Where a genome is called from labels, a pathway that they never gave needs even odds.
-        """
-        by_definition = scores.fragment[:, None] if self.model.learnt else True
-        return np.broadcast_to(
-            np.where(by_definition, rules.THRESHOLD, self._thresholds), scores.source.shape
-        )
+        """The threshold of each cell."""
+        return np.where(scores.fragment[:, None], rules.THRESHOLD, self._thresholds)
 
     def _from_definitions(self, counts: np.ndarray) -> np.ndarray | None:
         if self.model.judge:

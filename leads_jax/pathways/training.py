@@ -32,6 +32,7 @@ log = logging.getLogger(__name__)
 LEAST_FOR_BLEND = 1000
 """With fewer genomes, too few can be held out to teach the blend's network."""
 MOST_WEIGHTS = 10**9
+_FEW_POSITIVES = 10
 
 Embeddings = tuple[list[str], np.ndarray]
 Progress = Callable[[int, int], None]
@@ -83,7 +84,11 @@ def train(
         require(weights <= MOST_WEIGHTS, f"{weights:,} weights are over the limit of a billion")
         fitter = Fitter(problem, settings, seed, 1 + blends, checkpoint, progress, counts=counts)
         learnt = learn_blend(fitter) if blends else learn_ensemble(fitter, not counts)[0]
-        model = replace(model, learnt=replace(learnt, vote=vote))
+        few = (labels.values > 0).sum(0) < min(_FEW_POSITIVES, len(ecs.samples) / 100)
+        seldom = sorted(
+            {*np.compress(few, labels.columns).tolist(), *set(names) - {*learnt.pathways}}
+        )
+        model = replace(model, learnt=replace(learnt, vote=vote, seldom=seldom))
         acquisition = getattr(settings.acquisition, "__name__", settings.acquisition)
         summary |= {
             "predictor": "blend" if blends else f"ensemble, {vote} vote",

@@ -66,10 +66,16 @@ def with_candidates(
         missing = calls.filter(pl.col("sample").is_in(samples))
         missing = missing.select("row", ec=pl.col("ecs_missing").str.split(",")).explode("ec")
         missing = missing.filter(~pl.col("ec").str.ends_with("-"))
-        genes = candidate_genes(model, missing["ec"], top).group_by("ec", maintain_order=True)
-        genes = genes.agg(text=pl.coalesce("symbol", "gene").str.join("/"))
-        listed = missing.join(genes, "ec", maintain_order="left").group_by("row")
-        listed = listed.agg(candidate_genes=pl.format("{}:{}", "ec", "text").str.join(","))
+        genes = (
+            candidate_genes(model, missing["ec"], top)
+            .group_by("ec")
+            .agg(text=pl.coalesce("symbol", "gene").str.join("/"))
+        )
+        listed = (
+            missing.join(genes, "ec", maintain_order="left")
+            .group_by("row")
+            .agg(candidate_genes=pl.format("{}:{}", "ec", "text").str.join(","))
+        )
         calls = calls.join(listed, "row", "left", maintain_order="left").drop("row")
         yield block._replace(calls=calls)
 

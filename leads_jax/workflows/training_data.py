@@ -79,7 +79,7 @@ def add_embeddings(
     if source == "pathway2vec":
         from leads_jax.pathways.pathway2vec import embed_ecs
 
-        require("definitions" in inputs, "pathway2vec needs --definitions")
+        require(inputs.get("definitions"), "pathway2vec needs --definitions")
         equations = equations or fetch(_EQUATIONS)
         vectors = embed_ecs(
             inputs["definitions"], read_equations(equations), seed=seed, progress=progress
