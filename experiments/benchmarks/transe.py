@@ -7,6 +7,7 @@ python -m experiments.benchmarks.transe --entities 1000000    # size alone, on a
 import json
 import resource
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -17,10 +18,12 @@ from typing import Any
 
 import jax
 import numpy as np
+import polars as pl
 
 from leads_jax import embedding, kg
 from leads_jax.cli.runtime import Parser, run
 from leads_jax.formats.output import check_outputs, open_output
+from leads_jax.formats.triples import COLUMNS
 from leads_jax.kg.links import Ranker
 
 #: What all three sides train. PyKEEN alone also scales its entities to length 1.
@@ -172,20 +175,27 @@ def ranking_speed(
 
 
 def at_size(entities: int, relations: int = 100) -> dict[str, float]:
-    """The default settings on a random graph with three triples per entity."""
-    triples = np.random.default_rng(0).integers(
-        (entities, relations, entities), size=(3 * entities, 3), dtype=np.int32
-    )
-    settings = replace(kg.DEFAULTS["softmax"], epochs=2)
-    model, times = timed_fit(triples, entities, relations, settings)
-    ranking = seconds(lambda: Ranker(triples[:250], triples, settings, relations)(model))
+    """From a file to ranks with the default settings, for one epoch of three triples an entity."""
+    ids = np.random.default_rng(0).integers((entities, relations, entities), size=(3 * entities, 3))
+    results = {}
+
+    def timed(name: str, job: Callable[[], Any]) -> Any:
+        start, result = time.process_time(), job()
+        results[f"{name}, CPU s"] = time.process_time() - start
+        return result
+
+    with tempfile.TemporaryDirectory() as folder:
+        table, saved = Path(folder, "triples.tsv"), Path(folder, "model")
+        pl.DataFrame(ids, COLUMNS).write_csv(table, separator="\t")
+        triples = timed("reading", lambda: kg.read_triples(table))
+        settings = replace(kg.DEFAULTS["softmax"], epochs=1)
+        timed("one epoch, and saving", lambda: kg.train(triples, settings).save(saved))
+        model = timed("loading", lambda: kg.load(saved))
+        test = triples[:250].rename({"head": "tail", "tail": "head"})
+        timed("ranking 500 queries", lambda: kg.evaluate(model, test))
+        results["model file, GB"] = saved.stat().st_size / 1e9
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return {
-        "first epoch with compilation, s": times[0],
-        "second epoch, s": times[1],
-        "ranking 500 queries with compilation, s": ranking,
-        "peak memory, GB": peak / (1e9 if sys.platform == "darwin" else 1e6),
-    }
+    return results | {"peak memory, GB": peak / (1e9 if sys.platform == "darwin" else 1e6)}
 
 
 def main() -> None:
