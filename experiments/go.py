@@ -72,7 +72,7 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument(
         "--scenario", nargs="+", choices=SCENARIO_DEPTHS, default=list(SCENARIO_DEPTHS)
     )
-    parser.add_argument("--epochs", type=int, default=go.Settings.epochs)
+    parser.add_argument("--epochs", type=int, default=0, help="default: as in go train")
     go_pairs.add_flags(parser)
     args = parser.parse_args(argv)
     check_outputs([args.json], [path for pair in go_pairs.files(args) for path in pair])

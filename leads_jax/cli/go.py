@@ -36,7 +36,7 @@ def _add_train(jobs: "argparse._SubParsersAction") -> argparse.ArgumentParser:
     unset = argparse.SUPPRESS
     add("--dim", type=int, default=unset, help="default: 64")
     add("--negatives", type=int, default=unset, help="for each batch (default: 1024)")
-    add("--epochs", type=int, default=unset, help="default: 20")
+    add("--epochs", type=int, default=unset, help="default: 20, or 10 for transe-tpr")
     add(
         "--early-stopping",
         action="store_true",

@@ -18,9 +18,10 @@ class Settings:
     evidence: tuple[str, ...] = ()
     seed: int = 0
     dim: int = 64
-    #: Terms drawn for each batch's softmax. More are slower and more accurate.
+    #: Negatives drawn for each batch's softmax. More are slower and more accurate.
     negatives: int = 1024
-    epochs: int = 20
+    #: 0 stands for 20, or 10 for "transe-tpr", whose epochs are about four times as long.
+    epochs: int = 0
     #: Find the number of epochs, at most `epochs`, on the validation split, then train on all.
     early_stopping: bool = False
     #: How far up "transe-tpr" adds ancestors as triples; None is all the way.
@@ -32,6 +33,8 @@ class Settings:
             self.method in METHOD_NAMES,
             f"no method {self.method!r}; choose one of {', '.join(METHOD_NAMES)}",
         )
+        if not self.epochs:
+            object.__setattr__(self, "epochs", 10 if self.method == "transe-tpr" else 20)
         expand_evidence(self.evidence)
         require(0 <= self.seed < 2**31, f"the seed must be from 0 to 2^31 - 1, not {self.seed}")
         for name, most in (("dim", 4096), ("negatives", 65_536), ("epochs", 1_000_000)):

@@ -45,7 +45,7 @@ def test_a_gene_name_stays_text_in_a_spreadsheet(tmp_path, command):
         ("train --ontology {earlier} --annotations {ontology}", "not an OBO ontology"),
         ("train --ontology {ontology} --annotations {ontology}", "not GO annotations"),
         ("train --dataset worm --epochs 3", "--epochs needs --method transe"),
-        ("train --dataset worm --method transe --epochs 0", "epochs must be from 1"),
+        ("train --dataset worm --method transe --epochs -1", "epochs must be from 1"),
         ("train --dataset worm --method transe-tpr --tpr-weight nan", "weight must be above 0"),
         ("train --dataset worm --method ease --checkpoint {out}2", "no run to checkpoint"),
         ("train --dataset worm --evidence IDEA", "not an evidence code"),

@@ -20,6 +20,9 @@ from leads_jax.go.splits import hold_out, novel_annotations
 EMBEDDING = embedding.Settings(
     corrupt="tail", penalty=1e-3, init_scale=0.02, batch=1024, learning_rate=0.3
 )
+# A term is drawn as a negative this many times as often as a gene. With no genes among the
+# negatives, nothing teaches the model that a gene is no tail.
+_TERM_TICKETS = 20
 _HIERARCHY = ("is_a", "part_of")
 
 
@@ -95,7 +98,7 @@ def _train(
         *sizes,
         chosen,
         weights=graph.weights,
-        pools=embedding.make_pools(graph.is_gene),
+        pools=embedding.make_pools(np.zeros(sizes[0]), np.where(graph.is_gene, 1, _TERM_TICKETS)),
         validate=validate,
         callback=after_epoch,
         resume=resume,
