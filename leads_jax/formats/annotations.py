@@ -43,9 +43,9 @@ _HEADINGS = {
     "symbol": ("symbol", "gene symbol", "db object symbol", "gene name"),
     "qualifier": ("qualifier",),
     "evidence": ("evidence", "evidence code", "go evidence code", "go term evidence code"),
-    "reference": ("reference",),
+    "reference": ("reference", "pubmed"),
     "description": ("description",),
-    "taxon": ("taxon", "taxon id"),
+    "taxon": ("taxon", "taxon id", "tax id"),
     "date": ("date",),
 }
 
@@ -61,7 +61,8 @@ def read_annotation_rows(path: FilePath, taxon: int | None = None) -> pl.DataFra
     layout = find_layout(first, path)
     layout.expect(path, {"gaf", "gpad", "gene2go", "table"}, "GO annotations")
     kind = "gpad2" if layout.kind == "gpad" and _is_gpad2(first) else layout.kind
-    positions = _POSITIONS.get(kind) or _table_positions(first, layout, path)
+    by_name = kind == "table" or layout.header
+    positions = _table_positions(first, layout, path) if by_name else _POSITIONS[kind]
     require(taxon is None or "taxon" in positions, f"{path}: has no taxon column to choose by")
     if taxon is None and kind != "gene2go":
         positions = {name: at for name, at in positions.items() if name != "taxon"}
@@ -88,12 +89,13 @@ def _table_positions(text: str, layout: Layout, path: FilePath) -> dict[str, int
     found = {name: position for name, position in named.items() if position is not None}
     if "gene" in found and "term" in found:
         return found
+    cells = split_rows(*next(data_blocks(text, layout, path)), layout, path)
+    further = cells.drop("line", "f0", "f1", strict=False)
     require(
-        layout.width == 2,
+        layout.width >= 2 and not any(column.str.contains(r'[^\s"]').any() for column in further),
         f"{path}: not GO annotations: a plain table needs two columns, or a header that names "
         "the columns gene and term",
     )
-    cells = split_rows(*next(data_blocks(text, layout, path)), layout, path)
     term = int(cells["f1"].str.contains("GO:").sum() >= cells["f0"].str.contains("GO:").sum())
     return {"gene": 1 - term, "term": term}
 

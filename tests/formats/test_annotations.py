@@ -27,6 +27,8 @@ FILES = {
     "gene2go": GENE2GO
     + "9031→007→GO:0000001→IDA→enables→x→1→Function\n"
     + "9031→NA→GO:0000002→IEA→NOT enables→y→-→Function\n",
+    "gene2go, reordered": "GO_ID→Qualifier→Evidence→GeneID→tax_id\n"
+    "GO:0000001→-→IDA→007→9031\nGO:0000002→NOT→IEA→NA→9031\n",
     "table": "My genes\n\nEvidence;GO ID;Gene;Qualifier\nIDA;GO:0000001;007;\n"
     "iea;GO:0000002;NA;NOT\n",
 }
@@ -62,6 +64,7 @@ def test_not(file, qualifier, negated):
     "text",
     [
         "a→GO:0000001\na→GO:0000002\nb→GO:0000001\n",
+        "a;GO:0000001;\na;GO:0000002;\nb;GO:0000001;\n",
         "GO:0000001,a\nGO:0000002,a\nGO:0000001,b\n",
         "a→GO:0000001, GO:0000002\nb→GO:0000001\n",
     ],
