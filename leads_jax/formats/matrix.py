@@ -115,6 +115,9 @@ def parse_numbers(texts: pl.Series, separator: str) -> np.ndarray:
         plain = plain.str.replace("^'", "").str.replace("−", "-")
         # Without semicolons, 1,234 might be a thousand.
         decimal = r"^(-?\d*),(\d+)" if separator == ";" else r"^(-?\d*),(\d{1,2}|\d{4,})$"
+        if separator == ";" and plain.str.contains(decimal + "$").any():
+            # Beside decimal commas, 1.500 might be fifteen hundred.
+            plain = plain.str.replace(r"^-?[1-9]\d{0,2}\.\d{3}$", "nan")
         plain = plain.str.replace(decimal, "$1.$2").replace({"": "0", "false": "0", "true": "1"})
         values = plain.cast(pl.Float32, strict=False)
     return values.to_numpy()
@@ -128,7 +131,8 @@ def is_count(values: np.ndarray, least: int) -> np.ndarray:
 def not_a_count(text: str, value: float) -> str:
     if value < 0:
         return f"{text[:40]!r} is negative"
-    advice = " (write it with a decimal point and no thousands marks)" if "," in text else ""
+    marked = "," in text or "." in text
+    advice = " (write it with one kind of decimal mark and no thousands marks)" if marked else ""
     return f"{text[:40]!r} is not a finite number{advice}"
 
 

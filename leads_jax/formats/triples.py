@@ -45,7 +45,7 @@ def read_triples(path: FilePath) -> pl.DataFrame:
     if "weight" in rows.columns:
         weights = parse_numbers(rows["weight"], layout.separator)
         wrong = rows.filter(~(np.isfinite(weights) & (weights > 0)))
-        source.refuse(wrong, "the weight {weight!r:.40} is not a number above 0")
+        source.refuse(wrong, "the weight {weight!r:.40} is not a plain number above 0")
         rows = rows.with_columns(weight=weights)
     return rows.drop("line")
 

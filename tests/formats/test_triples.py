@@ -53,6 +53,7 @@ def test_weights(read):
         ("head\trelation\ttail\n", "no triples"),
         ("left\tkind\tright\n1\tr\t2\n2\tr\t3\n", "line 1: if this is a header"),
         ("head,relation,tail,weight\na,r,b,1\nb,r,c,-1\n", "line 3: the weight '-1'"),
+        ("head;relation;tail;weight\na;r;b;0,5\nb;r;c;1.500\n", "line 3: the weight '1.500'"),
         ("format-version: 1.2\n[Term]\n", "an OBO ontology"),
     ],
 )
