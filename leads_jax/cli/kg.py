@@ -6,6 +6,7 @@ from dataclasses import fields, replace
 from pathlib import Path
 
 from leads_jax.cli.runtime import progress, use_compilation_cache
+from leads_jax.errors import require
 
 _TRIPLES = "a table of head, relation and tail"
 
@@ -82,6 +83,8 @@ def _train(args: argparse.Namespace) -> None:
     check_outputs([args.out, args.checkpoint], [args.train, args.valid])
     given = {f.name: getattr(args, f.name) for f in fields(Settings) if f.name in args}
     settings = replace(kg.DEFAULTS[given.get("loss", "softmax")], **given)
+    unused = "margin" if settings.loss == "softmax" else "self_negative"
+    require(unused not in given, f"--{unused.replace('_', '-')} is not for --loss {settings.loss}")
     use_compilation_cache()
     with progress("epochs") as report:
         model = kg.train(

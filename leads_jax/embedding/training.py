@@ -67,6 +67,8 @@ class Settings:
         for name in ("dim", "negatives", "batch", "epochs", "patience", "validate_every"):
             value = getattr(self, name)
             require(value >= 1 and value % 1 == 0, f"{name} must be 1 or more, not {value}")
+        for name, most in (("dim", 4096), ("negatives", 65536), ("batch", 65536)):
+            require(getattr(self, name) <= most, f"{name} must be at most {most}")
         for name in ("margin", "radius", "init_scale", "learning_rate"):
             value = getattr(self, name)
             require(value is None or 0 < value < math.inf, f"{name} must be above 0, not {value}")

@@ -55,6 +55,7 @@ def predict(
     The columns are `head`, `relation`, `tail`, `score` (minus the distance), `asked` and `rank`.
     An entity is offered for itself only by a relation that has such loops in training.
     """
+    require(top >= 1, f"top must be 1 or more, not {top}")
     ids, count = model.vocabulary.encode(queries), len(model.vocabulary.relations)
     backward, forward = ((queries[end] == ASKED).to_numpy() for end in ("head", "tail"))
     if (backward == forward).any():

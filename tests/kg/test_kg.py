@@ -129,8 +129,8 @@ def test_the_commands_from_files_to_answers(chain, command, tmp_path, monkeypatc
     _, out, _ = command("kg", "predict", "--model=model", "--top=1", "--query", head, relation, "?")
     assert tuple(out.splitlines()[1].split("\t")[:3]) in chain[:10].rows()
 
-    for bad in (["--out=train"], ["--out=new", "--dim=0"], ["--out=new", "--learning-rate=1e30"]):
-        status, _, error = command("kg", "train", *flags, *bad)
+    for bad in ("--out=train", "--dim=0", "--dim=1000000000", "--margin=2", "--learning-rate=1e30"):
+        status, _, error = command("kg", "train", *flags, "--out=new", bad)
         assert (status, error.splitlines()[-1].startswith("leads-jax: error")) == (1, True)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["model", "test", "train", "valid"]
 
