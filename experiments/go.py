@@ -77,7 +77,7 @@ def main(argv: list[str] | None = None) -> None:
     args = parser.parse_args(argv)
     check_outputs([args.json], [path for pair in go_pairs.files(args) for path in pair])
     use_compilation_cache()
-    tables = defaultdict(list)
+    tables: dict[str, list] = defaultdict(list)
     for pair in go_pairs.pairs(args):
         for title, rows in study(pair, args.scenario, args.epochs, args.seed).items():
             tables[title] += rows

@@ -34,20 +34,25 @@ from leads_jax.go.ranking import TOP, best_terms
 
 Results = dict[str, float]
 
-#: The cheapest TransE that came within 5% of the default on the validation split.
-QUICK = go.Settings("transe", negatives=256, epochs=12)
+#: A cheaper TransE than the default, chosen on the validation split.
+QUICK = go.Settings("transe", batch=512, negatives=256, epochs=10)
 _LEADS_JAX = (sys.executable, "-m", "leads_jax", "go")
 
 
 def process(label: str, *command: object) -> Results:
-    """A command's time and peak memory."""
+    """A command's time and peak memory. On Linux, the peak is at least this process's size."""
     start = time.perf_counter()
     child = subprocess.Popen([str(word) for word in command], stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(child.pid, 0)
     child.returncode = os.waitstatus_to_exitcode(status)
     require(not status, f"{label} failed")
     gigabytes = usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
-    return {f"{label}, s": time.perf_counter() - start, f"{label}, GB": gigabytes}
+    found = {
+        "s": time.perf_counter() - start,
+        "CPU s": usage.ru_utime + usage.ru_stime,
+        "GB": gigabytes,
+    }
+    return {f"{label}, {unit}": value for unit, value in found.items()}
 
 
 class PeerModel(go.Model):
@@ -79,8 +84,8 @@ def training(args: argparse.Namespace, folder: Path) -> Results:
     """`go train` as a whole process, with nothing compiled before."""
     ontology, annotations, _ = go_pairs.files(args)[0]
     os.environ["LEADS_JAX_CACHE"] = str(folder)
-    train = (*_LEADS_JAX, "train", "--ontology", ontology, "--annotations", annotations)
-    train += ("--out", folder / "model")
+    train = [*_LEADS_JAX, "train", "--ontology", ontology, "--annotations", annotations]
+    train += ["--out", folder / "model"]
     return process("default", *train) | process("transe", *train, "--method", "transe")
 
 
@@ -120,9 +125,9 @@ def cafaeval(args: argparse.Namespace, folder: Path) -> Results:
     bits = pl.DataFrame([known.ontology.ids, pl.Series("ia", cafa.information_accretion(known))])
     bits.write_csv(folder / "ia.tsv", separator="\t", include_header=False)
 
-    ours = ("evaluate", "--model", folder / "model", "--later", folder / "truth.tsv")
-    ours += ("--protocol", "cafa", "--predictions", submission)
-    results = {"predictions": read_text(submission).count("\n")}
+    ours = ["evaluate", "--model", folder / "model", "--later", folder / "truth.tsv"]
+    ours += ["--protocol", "cafa", "--predictions", submission]
+    results: Results = {"predictions": read_text(submission).count("\n")}
     results |= process("leads-jax", *_LEADS_JAX, *ours)
     inputs = (folder / "go.obo", submission.parent, folder / "truth.tsv", "-ia", folder / "ia.tsv")
     # The original evaluator has no partial-knowledge setting, so there nothing counts as known.
@@ -132,9 +137,8 @@ def cafaeval(args: argparse.Namespace, folder: Path) -> Results:
         ("cafaeval", args.cafaeval, blank, ()),
     ):
         if program:
-            flags += ("-no_orphans", "-threads", os.cpu_count(), "-out_dir", folder / name)
-            flags += ("-log_level", "error")
-            results |= process(name, program, *inputs, *flags)
+            common = ("-no_orphans", "-threads", os.cpu_count(), "-log_level", "error")
+            results |= process(name, program, *inputs, *common, *flags, "-out_dir", folder / name)
             scores = cafa.read_submission(submission, given)
             found = cafa.metrics(known, cafa.truth(given, later), scores)
             results |= _differences(name, found, folder / name / "evaluation_all.tsv")

@@ -8,7 +8,7 @@ from leads_jax.errors import require
 METHODS = ("ranker", "ease", "neighbours", "frequency", "transe", "transe-tpr")
 _ANNOTATIONS = "GAF, GPAD, gene2go or a table of gene and term"
 _EVIDENCE = "codes such as IDA,IMP, or experimental, curated or electronic (default: all)"
-_TRANSE_FLAGS = ("dim", "negatives", "epochs", "early_stopping", "tpr_depth", "tpr_weight")
+_TRANSE_FLAGS = ("dim", "batch", "negatives", "epochs", "early_stopping", "tpr_depth", "tpr_weight")
 
 
 def add_commands(commands: "argparse._SubParsersAction") -> None:
@@ -35,6 +35,7 @@ def _add_train(jobs: "argparse._SubParsersAction") -> argparse.ArgumentParser:
     add = train.add_argument_group("TransE methods").add_argument
     unset = argparse.SUPPRESS
     add("--dim", type=int, default=unset, help="default: 64")
+    add("--batch", type=int, default=unset, help="default: 1024")
     add("--negatives", type=int, default=unset, help="for each batch (default: 1024)")
     add("--epochs", type=int, default=unset, help="default: 20, or 10 for transe-tpr")
     add(

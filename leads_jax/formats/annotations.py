@@ -66,7 +66,7 @@ def read_annotation_rows(path: FilePath, taxon: int | None = None) -> pl.DataFra
     require(taxon is None or "taxon" in positions, f"{path}: has no taxon column to choose by")
     if taxon is None and kind != "gene2go":
         positions = {name: at for name, at in positions.items() if name != "taxon"}
-    parts = []
+    parts: list[pl.DataFrame] = []
     for part in _parts(itertools.chain([first], blocks), layout, positions, path):
         parts.append(_one_species(part, taxon, kind == "gene2go", parts[:1], path))
         require(

@@ -57,7 +57,7 @@ def read_obo(path: FilePath) -> Obo:
         )
         .drop_nulls()
     )
-    version = header.get("data-version", header.get("date", "")).removeprefix("releases/")
+    version = (header.get("data-version") or header.get("date") or "").removeprefix("releases/")
     return Obo(terms, _links(tags, terms, retired, path), retired, enzymes, str(path), version)
 
 

@@ -39,7 +39,8 @@ def best_genes(
     """The `top` genes for each of `terms`, best first."""
     require(top >= 1, f"top must be 1 or more, not {top}")
     terms = _offered(model, terms)
-    best, owners = np.empty((len(terms), 0), np.float32), np.empty((len(terms), 0), np.int32)
+    best: np.ndarray = np.empty((len(terms), 0), np.float32)
+    owners: np.ndarray = np.empty((len(terms), 0), np.int32)
     for genes, scores in _open_scores(model, query, terms, len(terms), progress):
         rows = np.broadcast_to(np.arange(genes.start, genes.stop), scores.T.shape)
         best, owners = np.hstack([best, scores.T]), np.hstack([owners, rows])

@@ -122,7 +122,7 @@ def _report(read: pl.DataFrame, release: Release) -> None:
     lost = read["number"].is_null() & ~read["no_data"]
     unknown = read["term"].filter(lost & ~retired)
     dates = (
-        f"the annotations are of {read['date'].max() or 'no date'} and "
+        f"the annotations are of {read['date'].max() or 'no date'!s} and "
         f"{tables.source} is of {tables.version or 'no date'}"
     )
     require(

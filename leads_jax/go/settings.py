@@ -7,6 +7,7 @@ from leads_jax.errors import require
 from leads_jax.formats.evidence import expand_evidence
 
 METHOD_NAMES = ("ranker", "ease", "neighbours", "frequency", "transe", "transe-tpr")
+_LARGEST = {"dim": 4096, "batch": 8192, "negatives": 8192, "epochs": 1_000_000}
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class Settings:
     evidence: tuple[str, ...] = ()
     seed: int = 0
     dim: int = 64
+    batch: int = 1024
     #: Negatives drawn for each batch's softmax. More are slower and more accurate.
     negatives: int = 1024
     #: 0 stands for 20, or 10 for "transe-tpr", whose epochs are about four times as long.
@@ -37,7 +39,7 @@ class Settings:
             object.__setattr__(self, "epochs", 10 if self.method == "transe-tpr" else 20)
         expand_evidence(self.evidence)
         require(0 <= self.seed < 2**31, f"the seed must be from 0 to 2^31 - 1, not {self.seed}")
-        for name, most in (("dim", 4096), ("negatives", 65_536), ("epochs", 1_000_000)):
+        for name, most in _LARGEST.items():
             value = getattr(self, name)
             require(1 <= value <= most, f"{name} must be from 1 to {most:,}, not {value}")
         require(self.tpr_depth is None or self.tpr_depth >= 1, "the TPR depth must be 1 or more")

@@ -17,9 +17,7 @@ from leads_jax.go.settings import Settings
 from leads_jax.go.sparse import scale_rows, without
 from leads_jax.go.splits import hold_out, novel_annotations
 
-EMBEDDING = embedding.Settings(
-    corrupt="tail", penalty=1e-3, init_scale=0.02, batch=1024, learning_rate=0.3
-)
+EMBEDDING = embedding.Settings(corrupt="tail", penalty=1e-3, init_scale=0.02, learning_rate=0.3)
 # A term is drawn as a negative this many times as often as a gene. With no genes among the
 # negatives, nothing teaches the model that a gene is no tail.
 _TERM_TICKETS = 20
@@ -64,9 +62,8 @@ def annotation_triples(known: Release, annotations: csr_array) -> np.ndarray:
 
 
 def fit(known: Release, settings: Settings, hooks: Hooks) -> Parameters:
-    chosen = replace(
-        EMBEDDING, dim=settings.dim, negatives=settings.negatives, epochs=settings.epochs
-    )
+    sizes = {name: getattr(settings, name) for name in ("dim", "batch", "negatives", "epochs")}
+    chosen = replace(EMBEDDING, **sizes)
     if settings.early_stopping:
         chosen = replace(chosen, epochs=_best_epochs(known, settings, chosen, hooks))
     model, _ = _train(known, settings, chosen, hooks)
