@@ -32,18 +32,6 @@ def block_rows(n: int, most: int) -> np.ndarray:
     return np.minimum(np.arange(round_up(n, size)), n - 1).reshape(-1, size)
 
 
-def map_blocks(function: Callable[..., Any], *matrices: Matrix, most: int = 512) -> Any:
-    """Apply `function` to equal, dense blocks of rows, so that it compiles once, and join its
-    pytrees of rows."""
-    hosted = [on_host(matrix) for matrix in matrices]
-    n = hosted[0].shape[0]
-    if n == 0:
-        blank = function(*(np.zeros((1, *m.shape[1:]), np.float32) for m in hosted))
-        return jax.tree.map(lambda part: np.asarray(part)[:0], blank)
-
-    def apply(rows: np.ndarray) -> Any:
-        return jax.device_get(function(*(dense(matrix[rows]) for matrix in hosted)))
-
-    # Two at a time: one block's matrix products overlap another's single-threaded work.
-    parts = sweep(apply, block_rows(n, most))
-    return jax.tree.map(lambda *pieces: np.concatenate(pieces)[:n], *parts)
+def map_rows(function: Callable[[np.ndarray], Any], n: int, most: int = 512) -> np.ndarray:
+    """Apply `function` to equal blocks of row numbers, so that it compiles once, and join them."""
+    return np.concatenate(sweep(lambda rows: np.asarray(function(rows)), block_rows(n, most)))[:n]

@@ -1,25 +1,37 @@
 """Many fits from one compilation."""
 
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
 from typing import TypeVar
 
 Value = TypeVar("Value")
 Result = TypeVar("Result")
 
 
-def sweep(
-    fit: Callable[[Value], Result], values: Iterable[Value], workers: int = 2
-) -> list[Result]:
+def sweep(fit: Callable[[Value], Result], values: Iterable[Value]) -> list[Result]:
     """`[fit(value) for value in values]`, with the same results, in less time.
 
-    Seeds, penalties and learning rates are traced, so only the first fit compiles. The others
-    overlap: one uses the cores that another's host work and small operations leave idle.
+    Seeds, penalties and learning rates are traced, so only the first fit compiles.
     """
-    values = list(values)
-    results = [fit(value) for value in values[:1]]
-    pool = ThreadPoolExecutor(workers)
+    return list(overlapped(fit, values))
+
+
+def overlapped(job: Callable[[Value], Result], values: Iterable[Value]) -> Iterator[Result]:
+    """`map(job, values)`, with two jobs at a time after the first, which compiles.
+
+    One uses the cores that the other's host work and small operations leave idle.
+    """
+    values = iter(values)
+    yield from map(job, islice(values, 1))
+    pool, pending = ThreadPoolExecutor(2), deque[Future[Result]]()
     try:
-        return results + list(pool.map(fit, values[1:]))
+        for value in values:
+            pending.append(pool.submit(job, value))
+            if len(pending) > 2:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)

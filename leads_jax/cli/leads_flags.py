@@ -16,6 +16,7 @@ _FLAGS: dict[str, tuple[str, type, str]] = {
     "l21": ("--l21", float, "the weight of the L2,1 penalty (lambda)"),
     "groups": ("--groups", str, "one L2,1 norm per 'label' or per 'feature'"),
     "l1": ("--l1", float, "the weight of the L1 penalty"),
+    "ridge": ("--ridge", float, "the weight of the squared penalty"),
     "learning_rate": ("--learning-rate", float, "the peak step size"),
 }
 
@@ -24,8 +25,8 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("leADS settings")
     group.add_argument(
         "--preset",
-        choices=("paper", "table1", "plain"),
-        help="the paper's two configurations, or one logistic model on all the data",
+        choices=("paper", "table1", "plain", "guided"),
+        help="the paper's two, or one model on all the data ('guided' suits --definitions)",
     )
     for field, (flag, kind, text) in _FLAGS.items():
         metavar = {int: "N", float: "X"}.get(kind, "NAME")

@@ -1,6 +1,7 @@
 """What every command and experiment shares: messages, progress, exit codes, compilation cache."""
 
 import argparse
+import gc
 import hashlib
 import logging
 import os
@@ -26,6 +27,7 @@ class Parser(argparse.ArgumentParser):
 
 def run(job: Callable[[], object]) -> int:
     """Run `job` with messages on standard error, and return the exit status."""
+    gc.set_threshold(100_000)  # Collecting every 700 objects takes a tenth of the start-up.
     log = logging.getLogger("leads_jax")
     handler = logging.StreamHandler()
     log.addHandler(handler)

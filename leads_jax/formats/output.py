@@ -112,12 +112,16 @@ def write_table(frames: "pl.DataFrame | Iterable[pl.DataFrame]", path: FilePath 
     separator = "," if ".csv" in Path(path or "").suffixes[-2:] else "\t"
     text = pl.col(pl.String, pl.Categorical, pl.Enum).cast(pl.String)
     safe = text.str.replace_all(r"[\t\r\n]", " ").str.replace(_FORMULA, "'$1").replace("", None)
+    risky = text.str.contains_any(["\t", "\r", "\n"]) | text.str.contains(_FORMULA) | (text == "")
     header = True
     with open_output(path) as stream:
         for frame in [frames] if isinstance(frames, pl.DataFrame) else frames:
             for start in range(0, max(frame.height, 1), _ROWS_AT_ONCE):
                 rows = frame.slice(start, _ROWS_AT_ONCE)
-                rows = rows.with_columns(safe, pl.col(pl.Boolean).cast(pl.UInt8))
+                mended = rows.select(risky.any()).to_numpy().any()  # Looking is far quicker.
+                rows = rows.with_columns(
+                    safe if mended else text, pl.col(pl.Boolean).cast(pl.UInt8)
+                )
                 # Python does the writing, since polars hides which system error it met.
                 buffer = io.BytesIO()
                 rows.rename(_safe_name).write_csv(

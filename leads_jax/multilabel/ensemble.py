@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike, Bool, Float
 
-from leads_jax.arrays.blocks import Matrix, map_blocks
+from leads_jax.arrays.blocks import Matrix, dense, map_rows, on_host
 from leads_jax.errors import require
 from leads_jax.multilabel.objective import Params, logits
 
@@ -46,7 +46,10 @@ def predict(params: Params, x: Matrix, rule: Vote = "mean") -> Float[np.ndarray,
     """Voted probabilities for dense or sparse rows, in bounded memory."""
     features = params.weights.shape[-1]
     require(x.shape[1] == features, f"x has {x.shape[1]} features and the model {features}")
-    return map_blocks(partial(_voted, jax.device_put(params), rule=rule), x)
+    if not x.shape[0]:
+        return np.zeros((0, params.intercepts.shape[-1]), np.float32)
+    params, hosted = jax.device_put(params), on_host(x)
+    return map_rows(lambda rows: _voted(params, dense(hosted[rows]), rule), x.shape[0])
 
 
 @partial(jax.jit, static_argnames="rule")

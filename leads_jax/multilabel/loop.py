@@ -28,7 +28,9 @@ _WARM_UP_STEPS = 5
 
 Split = Literal["members", "labels", "samples"]
 View = Callable[[np.random.Generator, int, np.ndarray], np.ndarray]
-"""`(rng, member, rows) -> features`: what a member sees of those samples in training."""
+"""`(rng, member, rows) -> features`: what a member sees of those samples.
+
+The pool is scored as member 0 sees it, which must then not be at random."""
 
 
 class History(NamedTuple):
@@ -74,13 +76,12 @@ class _Numbers(NamedTuple):
 
 def fit(
     key: PRNGKeyArray,
-    x: Matrix,
+    x: Matrix | View,
     y: Matrix,
     settings: Settings = Settings(),  # noqa: B008
     *,
     optimizer: Optimizer | None = None,
     factors: ArrayLike | None = None,
-    view: View | None = None,
     callback: Callable[[Run], None] | None = None,
     progress: Callable[[int, int], None] | None = None,
     resume: Run | None = None,
@@ -89,18 +90,19 @@ def fit(
 ) -> Run:
     """Fit an ensemble to dense or sparse features x and labels y (0/1 or ±1).
 
-    The data stays on the host and is streamed in blocks. `optimizer` defaults to `proximal`, and
+    The data stays on the host and is streamed in blocks; x may be a `View`, to make features as
+    they are needed. `optimizer` defaults to `proximal`, and
     `factors` are the penalty's. `callback` is given the run after each round, and such a run can
     be passed as `resume`; `progress` is given the steps done and their total. With a `mesh`,
     its devices share each step by `split`; every process passes the same data and gets the result.
     """
-    x, y = _checked(x, y)
+    see, y = _checked(x, y)
+    n, members = y.shape[0], settings.members
+    features = see(np.random.default_rng(0), 0, np.arange(1)).shape[1]
     require(split in get_args(Split), f"split must be one of {get_args(Split)}, not {split!r}")
     if factors is not None:
-        factors = np.broadcast_to(np.asarray(factors, np.float32), (y.shape[1], x.shape[1]))
+        factors = np.broadcast_to(np.asarray(factors, np.float32), (y.shape[1], features))
         require(np.all((factors > 0) & np.isfinite(factors)), "penalty factors must be positive")
-    (n, features), members = x.shape, settings.members
-    see = view or (lambda rng, member, rows: dense(x[rows]))
     seed = np.asarray(jax.random.key_data(key)).tolist()
 
     rng = np.random.default_rng([*seed, 0])
@@ -150,7 +152,7 @@ def fit(
                 f"training diverged in round {round_ + 1} (loss {mean_loss:.3g}); "
                 "lower the learning rate, or scale the features"
             )
-        chosen, scores = select(rng, params, x, y, settings)
+        chosen, scores = select(rng, params, partial(see, rng, 0), y, settings)
         entry = (mean_loss, len(subset), np.count_nonzero(y[chosen].sum(0)), scores.mean())
         history = History(*np.where(np.arange(settings.rounds) == round_, np.c_[entry,], history))
         run = Run(params, chosen, scores, history, round_ + 1, state)
@@ -160,18 +162,22 @@ def fit(
     return run
 
 
-def _checked(x: Matrix, y: Matrix) -> tuple[Any, Any]:
-    features, labels = on_host(x), on_host(y)
+def _checked(x: Matrix | View, y: Matrix) -> tuple[View, Any]:
+    labels = on_host(y)
+    require(labels.ndim == 2 and all(labels.shape), f"y must be a matrix, not {labels.shape}")
+    marks = labels.data if sparse.issparse(labels) else labels
+    require(((np.abs(marks) == 1) | (marks == 0)).all(), "labels must be 0/1 or ±1")
+    labels = (labels > 0).astype(np.float32)
+    if callable(x):
+        return x, labels
+    features = on_host(x)
     require(
-        features.ndim == labels.ndim == 2
-        and features.shape[0] == labels.shape[0]
-        and all(features.shape + labels.shape),
+        features.ndim == 2 and features.shape[0] == labels.shape[0] and features.shape[1],
         f"x and y must be matrices with a row per sample, not {features.shape} and {labels.shape}",
     )
-    values, marks = (m.data if sparse.issparse(m) else m for m in (features, labels))
+    values = features.data if sparse.issparse(features) else features
     require(np.isfinite(values).all(), "x holds NaN or infinity")
-    require(((np.abs(marks) == 1) | (marks == 0)).all(), "labels must be 0/1 or ±1")
-    return features, (labels > 0).astype(np.float32)
+    return lambda rng, member, rows: dense(features[rows]), labels
 
 
 def _conditioning(rng: np.random.Generator, see: View, n: int, settings: Settings) -> Conditioning:

@@ -8,7 +8,7 @@ import jax
 import numpy as np
 from jaxtyping import Array
 
-from leads_jax.arrays.blocks import Matrix, map_blocks
+from leads_jax.arrays.blocks import dense, map_rows
 from leads_jax.errors import require
 from leads_jax.multilabel import acquisition
 from leads_jax.multilabel.diversity import spread_out
@@ -33,19 +33,23 @@ def subset_size(n: int, settings: Settings) -> int:
 
 
 def select(
-    rng: np.random.Generator, params: Params, x: Matrix, y: Matrix, settings: Settings
+    rng: np.random.Generator,
+    params: Params,
+    x: Callable[[np.ndarray], np.ndarray],
+    y: Any,
+    settings: Settings,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The rows to keep, best first, and their scores. Labels y are 0/1."""
-    n = x.shape[0]
+    """The rows to keep, best first, and their scores. `x` gives the features of rows."""
+    n = y.shape[0]
     if settings.acquisition == "full":
         return np.arange(n), np.ones(n, np.float32)
     if settings.acquisition == "random":
         scores = rng.random(n, np.float32)
     else:
-        positives = np.asarray(y.sum(0), np.float32)  # type: ignore[union-attr]
+        positives = np.asarray(y.sum(0), np.float32)
         score = partial(_score, params, positives, how=settings.acquisition, k=settings.k)
         most = int(np.clip(_BLOCK_CELLS // params.intercepts.size, 64, 512))
-        scores = map_blocks(score, x, y, most=most)
+        scores = map_rows(lambda rows: score(x(rows), dense(y[rows])), n, most)
         require(
             scores.shape == (n,) and np.isfinite(scores).all(),
             "the acquisition function must give one finite score for each sample",

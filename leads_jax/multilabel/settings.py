@@ -98,7 +98,13 @@ TABLE1 = replace(PAPER, rounds=10, fraction=0.7, labels=2000)
 SELECT = Settings(rounds=2, epochs=1.5, acquisition="balanced")
 """For choosing samples to train on."""
 
-PRESETS = {"paper": PAPER, "table1": TABLE1, "plain": Settings()}
+PRESETS = {
+    "paper": PAPER,
+    "table1": TABLE1,
+    "plain": Settings(),
+    # For a fit with penalty factors, which shield the weights that matter from the ridge.
+    "guided": Settings(epochs=4, l1=1.0, ridge=10.0, learning_rate=0.005),
+}
 
 
 def settings_for(preset: str | None = None, **changes: Any) -> Settings:

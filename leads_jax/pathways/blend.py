@@ -48,9 +48,15 @@ class Clues:
     """Everything that the network is told about a sample and pathway."""
 
     def __init__(
-        self, params: Params, relatives: Relatives, codes: np.ndarray, examiner: Examiner
+        self,
+        params: Params,
+        touched: np.ndarray,
+        relatives: Relatives,
+        codes: np.ndarray,
+        examiner: Examiner,
     ) -> None:
         self.relatives, self._examiner = relatives, examiner
+        self._extend = examiner.touched(touched)
         self._params, self._codes = jax.device_put((params, codes))
         self._frequencies = ((codes & 1).sum(0, np.uint16) / len(codes)).astype(np.float32)
         self._shares = (examiner.own / np.maximum(examiner.own.sum(1), 1)[:, None]).tocsr()
@@ -60,7 +66,7 @@ class Clues:
 
         `told` is each sample's completeness, or NaN.
         """
-        logits = _member_logits(self._params, x)
+        logits = _member_logits(self._params, self._extend(x))
         columns, size = np.ascontiguousarray(x.T), np.maximum(x.sum(1), 1)
         typical = self.relatives.typical_ecs(like)
         shared = columns * typical

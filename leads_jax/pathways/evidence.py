@@ -1,5 +1,6 @@
 """What a sample's own enzymes say about each pathway."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -44,6 +45,11 @@ class Examiner:
         """(pathways, 1): the reactions that can be looked for."""
         self.own = catalogue.under(ecs, catalogue.members[rows])
         """(pathways, ECs), with partial numbers."""
+
+    def touched(self, pathways: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+        """A function that appends to (samples, ECs) whether each of these rows has any reaction."""
+        reach = self._sums[pathways] @ self._ecs
+        return lambda x: np.hstack([x, (reach @ x.T).T > 0]) if len(pathways) else x
 
     def __call__(self, counts: np.ndarray) -> Evidence:
         """`counts` is (ECs, samples)."""

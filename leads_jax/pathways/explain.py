@@ -13,6 +13,10 @@ MARKS = ("none", "supported", "context", "contradicted")
 class Explainer:
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue, self._ecs = catalogue, pl.Series(catalogue.ecs, dtype=pl.String)
+        self.names = pl.DataFrame(
+            {"pathway": catalogue.pathways, "name": catalogue.names, "class": catalogue.classes},
+            dict.fromkeys(("pathway", "name", "class"), pl.String),
+        )
         self._steps = catalogue.steps.sum(1)
         self._with_ecs = catalogue.steps @ (catalogue.step_ecs.sum(1) > 0)
         self._salted = (catalogue.members * salts(len(catalogue.ecs)).astype(float)).tocsr()

@@ -1,7 +1,9 @@
 """Fit an ensemble, or the whole blend, to labelled genomes."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import jax
@@ -24,7 +26,9 @@ from leads_jax.pathways.relatives import Relatives, cluster, pack
 if TYPE_CHECKING:
     from leads_jax.kg.training import Saver
 
-BLEND = Settings(members=len(SPECIALISTS), rounds=3, epochs=0.8, l1=1.0, learning_rate=0.008)
+BLEND = Settings(
+    members=len(SPECIALISTS), rounds=3, epochs=0.8, l1=1.0, ridge=4.0, learning_rate=0.007
+)
 """The members of the blend."""
 OWN_FACTOR = 0.05
 """A pathway's own ECs are penalised this much, and step that much faster."""
@@ -46,26 +50,38 @@ class Problem:
     embeddings: np.ndarray | None = None
     """(ECs, dimensions)."""
 
+    @cached_property
+    def touched(self) -> np.ndarray:
+        """The pathways for which having any of their reactions is worth a feature of its own."""
+        some = self.counts[:: 1 + len(self.samples) // 2000].toarray()
+        share = np.mean(self.examiner(some.T).found > 0, 1)
+        return np.flatnonzero((self.examiner.sizes[:, 0] >= 2) & (np.abs(share - 0.5) < 0.49))
+
+    @cached_property
+    def _extend(self) -> Callable[[np.ndarray], np.ndarray]:
+        return self.examiner.touched(self.touched)
+
     def features(self, x: np.ndarray) -> np.ndarray:
-        """The supplement's Eq. 2.1, which appends x E / r."""
+        """The ECs x, then `touched`, then the supplement's Eq. 2.1 features, x E / r."""
         if self.embeddings is None:
-            return x
-        return np.hstack([x, x @ self.embeddings / len(self.ecs)])
+            return self._extend(x)
+        return np.hstack([self._extend(x), x @ self.embeddings / len(self.ecs)])
 
     def fold(self, params: Params) -> Params:
-        """The model of the plain ECs that equals `params` on `features`."""
+        """The model with no embedding features that equals `params`."""
         weights, intercepts = jax.device_get(params)
         if self.embeddings is not None:
-            plain, embedded = np.split(weights, [len(self.ecs)], -1)
-            weights = plain + embedded @ self.embeddings.T / len(self.ecs)
+            weights, embedded = np.split(weights.copy(), [-self.embeddings.shape[1]], -1)
+            weights[..., : len(self.ecs)] += embedded @ self.embeddings.T / len(self.ecs)
         return Params(weights, intercepts)
 
     def factors(self) -> np.ndarray | None:
         if not self.examiner.own.nnz:
             return None
+        rows = np.arange(len(self.pathways))[:, None]
+        own = np.hstack([self.examiner.own.astype(bool).toarray(), rows == self.touched])
         extra = 0 if self.embeddings is None else self.embeddings.shape[1]
-        own = np.pad(self.examiner.own.astype(bool).toarray(), ((0, 0), (0, extra)))
-        return np.where(own, np.float32(OWN_FACTOR), np.float32(1))
+        return np.where(np.pad(own, ((0, 0), (0, extra))), np.float32(OWN_FACTOR), np.float32(1))
 
 
 def pose(
@@ -116,7 +132,8 @@ class Fitter:
             inputs = {"data": data, "settings": (settings, identity), "seed": seed}
             self._runs = checkpoint.restore(self._runs, inputs)
 
-    def __call__(self, rows: np.ndarray | slice, view: View | None = None, x: Any = None) -> Run:
+    def __call__(self, rows: np.ndarray, view: View) -> Run:
+        """Fit the genomes `rows`, of which `view` gives the features."""
         at, fits, problem = self._done, len(self._runs), self.problem
 
         def save(run: Run) -> None:
@@ -130,11 +147,10 @@ class Fitter:
 
         run = fit(
             jax.random.key(self.seed),
-            x,
+            view,
             problem.y[rows],
             self.settings,
             factors=self._factors,
-            view=view,
             callback=save if self._checkpoint else None,
             progress=report,
             resume=self._runs[at] if self._runs[at].rounds else None,
@@ -146,7 +162,9 @@ class Fitter:
 def learn_ensemble(fitter: Fitter, binarise: bool) -> tuple[Learnt, Run]:
     problem = fitter.problem
     x = problem.counts.sign() if binarise else problem.counts
-    run = fitter(slice(None), x=_with_embeddings(problem, x))
+    run = fitter(
+        np.arange(x.shape[0]), lambda rng, member, rows: problem.features(x[rows].toarray())
+    )
     some = np.random.default_rng(fitter.seed).permutation(x.shape[0])[:2000]
     return replace(_learnt(problem, run.params, some), binarise=binarise), run
 
@@ -160,20 +178,23 @@ def learn_blend(fitter: Fitter) -> Learnt:
     leader[order] = order[cluster(counts[order], _STRAIN, _MOST_RELATIVES)]
     distinct = np.unique(leader)
     held, lessons = _hold_out(rng, counts, leader, distinct)
-    degrade, x = Degrader(counts), _with_embeddings(problem, counts)
+    degrade = Degrader(counts)
 
     def members(rows: np.ndarray) -> Params:
         def view(rng: np.random.Generator, member: int, batch: np.ndarray) -> np.ndarray:
             return problem.features(degrade(rng, SPECIALISTS[member], rows[batch]).x)
 
-        return fitter(rows, view, x[rows]).params
+        return fitter(rows, view).params
 
     codes = encode(problem.examiner, counts[distinct], y[distinct])
     seen = ~held[distinct]
     relatives = Relatives(pack(counts[distinct[seen]]), len(problem.ecs))
-    clues = Clues(members(np.flatnonzero(~held)), relatives, codes[seen], problem.examiner)
-    blend = Blend(codes, *fit_joiner(rng, clues, degrade, lessons, y))
-    return replace(_learnt(problem, members(np.arange(n)), distinct), blend=blend)
+    first = members(np.flatnonzero(~held))
+    clues = Clues(first, problem.touched, relatives, codes[seen], problem.examiner)
+    with ThreadPoolExecutor(1) as pool:  # The network's small steps leave a core free.
+        joiner = pool.submit(fit_joiner, rng, clues, degrade, lessons, y)
+        learnt = _learnt(problem, members(np.arange(n)), distinct)
+        return replace(learnt, blend=Blend(codes, *joiner.result()))
 
 
 def _hold_out(
@@ -195,13 +216,15 @@ def _hold_out(
     return held, np.concatenate([novel, lone])
 
 
-def _with_embeddings(problem: Problem, x: sparse.csr_array) -> sparse.csr_array:
-    if problem.embeddings is None:
-        return x
-    return sparse.hstack([x, x @ problem.embeddings / len(problem.ecs)], "csr", np.float32)
-
-
 def _learnt(problem: Problem, params: Params, relatives: np.ndarray) -> Learnt:
     least = int(np.ceil(np.median(np.diff(problem.counts.indptr)) / 10))
     bits = pack(problem.counts[relatives])
-    return Learnt(problem.ecs, problem.pathways, params, bits, least, embeddings=problem.embeddings)
+    return Learnt(
+        problem.ecs,
+        problem.pathways,
+        params,
+        problem.touched,
+        bits,
+        least,
+        embeddings=problem.embeddings,
+    )

@@ -28,7 +28,9 @@ class Learnt:
     ecs: list[str]
     pathways: list[str]
     params: Params
-    """On the plain ECs: the weights of any embedding features are folded in."""
+    """On the ECs and then `touched`. The weights of any embedding features are folded in."""
+    touched: np.ndarray
+    """The pathways for which having any of their reactions is a feature."""
     relatives: np.ndarray
     """Some training genomes' ECs, as rows of packed bits."""
     least_ecs: int

@@ -1,18 +1,21 @@
 """A small network, shared by all pathways, that scores a sample and pathway from a few numbers."""
 
+import math
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
-from jaxtyping import Array, ArrayLike
+from jaxtyping import Array
 
+from leads_jax.arrays.padding import round_up
 from leads_jax.errors import DivergedError
 from leads_jax.multilabel.objective import logistic_loss
 
-_BATCH = 1024
+_BATCH, _CHUNK = 1024, 4096
 _LEARNING_RATE = 0.01
 
 
@@ -37,12 +40,21 @@ class Cells(NamedTuple):
     weights: np.ndarray
 
 
-@jax.jit
-def probabilities(network: Network, features: Sequence[ArrayLike]) -> Array:
-    """The probability of each cell; the features broadcast against each other."""
-    stacked = jnp.stack(jnp.broadcast_arrays(*features))
-    scores = _logits(network, stacked.reshape(len(features), -1))
-    return jax.nn.sigmoid(scores).reshape(stacked.shape[1:])
+def probabilities(
+    network: Network, features: Sequence[np.ndarray], wanted: np.ndarray | None = None
+) -> np.ndarray:
+    """The probability of each cell, or 0 where not `wanted`. The features broadcast together."""
+    shape = np.broadcast_shapes(*(feature.shape for feature in features))
+    cells = ... if wanted is None else wanted
+    count = math.prod(shape) if wanted is None else int(wanted.sum())
+    # Few lengths, so that few programs are compiled.
+    chunks = round_up(count // _CHUNK + 1, 1 << max((count // _CHUNK).bit_length() - 2, 0))
+    table = np.zeros((len(features), chunks * _CHUNK), np.float32)
+    for row, feature in zip(table, features, strict=True):
+        row[:count] = np.broadcast_to(feature, shape)[cells].ravel()
+    found, result = np.asarray(_in_chunks(network, table))[:count], np.zeros(shape, np.float32)
+    result[cells] = found.reshape(shape) if wanted is None else found
+    return result
 
 
 def draw_cells(
@@ -79,10 +91,10 @@ def fit_network(
     last = np.zeros((experts + 1, width + 1), np.float32)
     last[:experts, -1] = 1 / max(experts, 1)
     start = Network(layer(len(scale)), layer(width), last)  # type: ignore[arg-type]
-    # A length that does not follow the data keeps the compiled program reusable.
     table = np.column_stack([features, truth, weights / weights.mean()])
-    batches = table[rng.integers(len(table), size=(steps, _BATCH))]
-    network = jax.device_get(_descend(start, standard.astype(np.float32), batches, decay))
+    order = np.resize(rng.permutation(len(table)), (min(steps, -(-len(table) // _BATCH)), _BATCH))
+    batches = table[order].swapaxes(1, 2)
+    network = jax.device_get(_descend(start, standard.astype(np.float32), batches, decay, steps))
     if not all(np.isfinite(part).all() for part in network):
         raise DivergedError("training diverged; check the counts for extreme values")
     return network
@@ -100,9 +112,19 @@ def _logits(network: Network, features: Array) -> Array:
 
 
 @jax.jit
-def _descend(start: Network, standard: Array, batches: Array, decay: float) -> Network:
+def _in_chunks(network: Network, features: Array) -> Array:
+    """A chunk's hidden layers stay in the processor's cache."""
+
+    def chunk(start: Array) -> Array:
+        return _logits(network, jax.lax.dynamic_slice_in_dim(features, start, _CHUNK, 1))
+
+    return jax.nn.sigmoid(jax.lax.map(chunk, jnp.arange(0, features.shape[1], _CHUNK))).ravel()
+
+
+@partial(jax.jit, static_argnames="steps")
+def _descend(start: Network, standard: Array, batches: Array, decay: float, steps: int) -> Network:
     optimizer = optax.adamw(
-        optax.cosine_decay_schedule(_LEARNING_RATE, len(batches)), b2=0.99, weight_decay=decay
+        optax.cosine_decay_schedule(_LEARNING_RATE, steps), b2=0.99, weight_decay=decay
     )
 
     def on_plain_features(network: Network) -> Network:
@@ -112,8 +134,10 @@ def _descend(start: Network, standard: Array, batches: Array, decay: float) -> N
         scores = _logits(on_plain_features(network), batch[:-2])
         return jnp.mean(batch[-1] * logistic_loss(scores, batch[-2]))
 
-    def step(carry: tuple, batch: Array) -> tuple[tuple, None]:
-        updates, moments = optimizer.update(jax.grad(loss)(carry[0], batch.T), carry[1], carry[0])
-        return (optax.apply_updates(carry[0], updates), moments), None
+    def step(index: Array, carry: tuple) -> tuple:
+        network, moments = carry
+        grads = jax.grad(loss)(network, batches[index % len(batches)])
+        updates, moments = optimizer.update(grads, moments, network)
+        return optax.apply_updates(network, updates), moments
 
-    return on_plain_features(jax.lax.scan(step, (start, optimizer.init(start)), batches)[0][0])
+    return on_plain_features(jax.lax.fori_loop(0, steps, step, (start, optimizer.init(start)))[0])

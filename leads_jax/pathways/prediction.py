@@ -2,12 +2,13 @@
 
 import logging
 from collections.abc import Callable, Iterator, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from leads_jax.arrays.blocks import block_rows
+from leads_jax.arrays.sweep import overlapped
 from leads_jax.errors import require
 from leads_jax.formats.enzymes import Enzymes
 from leads_jax.formats.matrix import CountTable
@@ -47,9 +48,9 @@ class Prediction(NamedTuple):
         return samples.hstack(pl.DataFrame(cells, pathways.to_list(), orient="row"))
 
 
-def predict(model: Model, enzymes: Enzymes | CountTable, **options: object) -> Prediction:
+def predict(model: Model, enzymes: Enzymes | CountTable, **options: Any) -> Prediction:
     """Call the pathways of each sample. `options` are those of `predict_blocks`."""
-    calls, samples = zip(*predict_blocks(model, enzymes, **options), strict=True)  # type: ignore[arg-type]
+    calls, samples = zip(*predict_blocks(model, enzymes, **options), strict=True)
     return Prediction(pl.concat(calls), pl.concat(samples))
 
 
@@ -75,74 +76,102 @@ def predict_blocks(
         f"the threshold must be above 0 and at most 1, not {threshold}",
     )
     samples = prepare(model, enzymes, completeness, annotator, pool)
-    scorer, explain = Scorer(model), Explainer(model.catalogue)
-    catalogue, n = model.catalogue, samples.table.height
-    names = pl.DataFrame(
-        {"pathway": catalogue.pathways, "name": catalogue.names, "class": catalogue.classes},
-        dict.fromkeys(("pathway", "name", "class"), pl.String),
-    )
-    best, anywhere = np.zeros(names.height, np.float32), np.zeros(names.height, bool)
-    described = []
-    for rows in block_rows(n, _BLOCK):
-        start, real = rows[0], rows[-1] - rows[0] + 1
-        defined = samples.defined[rows].toarray()
-        padded = scorer(defined, samples.learnt[rows].toarray(), samples.told[rows])
-        scores = Scores(*(part[:real] for part in padded))
-        table = samples.table.slice(start, real)
-        known = table["ecs_known"].to_numpy()[:, None] > 0
-        probability = np.where(known, scores.probability.round(4), np.nan)
-        limits = np.full_like(probability, threshold) if threshold else scorer.thresholds(scores)
-        present = probability >= limits
-        if pool is not None:
-            # A community has at least the pathways of its members.
-            members = slice(None, -1 if start + real == n else None)
-            best = np.fmax(best, np.fmax.reduce(probability[members], initial=0))
-            anywhere |= present[members].any(0)
-            if start + real == n:
-                probability[-1] = np.where(
-                    best > 0, np.fmax(best, probability[-1]), probability[-1]
-                )
-                present[-1] |= anywhere
+    scorer, explain, n = Scorer(model), Explainer(model.catalogue), samples.table.height
 
-        counts = np.ascontiguousarray(defined[:real].T)
-        against = np.where(present, scores.lacking, scores.whole)
-        at = np.nonzero(known & (everything | present | against | (probability >= NEAR_MISS)))
-        genes = samples.genes.filter(pl.col("sample").is_between(start, start + real - 1))
-        reasons = explain(counts, at[0], at[1], genes.with_columns(pl.col("sample") - start))
-        has_own = reasons["ecs_found"].is_not_null().to_numpy()
-        marks = np.select([present[at] & ~has_own, against[at], has_own], [2, 3, 1], 0)
-        named = names[at[1]]
-        calls = pl.DataFrame(
-            {
-                "sample": table["sample"].gather(at[0]),
-                "pathway": named["pathway"],
-                "probability": probability[at],
-                "present": present[at],
-                "name": named["name"],
-                "class": named["class"],
-                "source": pl.Series(SOURCES).gather(scores.source[at]),
-                "evidence": pl.Series(MARKS).gather(marks),
-                "threshold": limits[at],
-                "disagreement": scores.disagreement[at].round(3),
-            },
-            nan_to_null=True,
-        ).hstack(reasons)
-        undefined = pl.col("coverage").is_null()
-        calls = calls.with_columns(evidence=pl.when(~undefined).then("evidence"))
-        if pool is not None:
-            alone = pl.Series(present[at] & ~anywhere[at[1]])
-            calls = calls.with_columns(pool_only=(pl.col("sample") == pool) & alone)
-        described.append(_describe(table, scores, samples.told[rows[:real]], present.sum(1), model))
-        unfamiliar = described[-1]["unfamiliar"].gather(at[0])
+    def score(rows: np.ndarray) -> _Block:
+        start, size = int(rows[0]), int(rows[-1] - rows[0]) + 1
+        counts = samples.defined[rows].toarray()
+        padded = scorer(counts, samples.learnt[rows].toarray(), samples.told[rows])
+        scores, table = Scores(*(part[:size] for part in padded)), samples.table.slice(start, size)
+        known = table["ecs_known"].to_numpy()[:, None] > 0
+        scores = scores._replace(probability=np.where(known, scores.probability.round(4), np.nan))
+        limits = (
+            np.full_like(scores.probability, threshold) if threshold else scorer.thresholds(scores)
+        )
+        genes = samples.genes.with_columns(pl.col("sample") - start)
+        genes = genes.filter(pl.col("sample").is_between(0, size - 1))
+        return _Block(
+            start, table, counts[:size], genes, scores, limits, scores.probability >= limits
+        )
+
+    community, described = _Community(len(model.catalogue.pathways)), []
+    for block in overlapped(score, block_rows(n, _BLOCK)):
+        done = block.start + block.table.height
+        alone = community.add(block, last=done == n) if pool is not None else None
+        described.append(_describe(block, samples.told[block.start : done], model))
         if progress:
-            progress(start + real, n)
-        yield Prediction(calls.with_columns(unfamiliar=unfamiliar), described[-1])
+            progress(done, n)
+        yield Prediction(_calls(block, explain, described[-1], everything, alone), described[-1])
     _warn(pl.concat(described))
 
 
-def _describe(
-    table: pl.DataFrame, scores: Scores, told: np.ndarray, called: np.ndarray, model: Model
+class _Block(NamedTuple):
+    """Some samples, from row `start`. The arrays have a row for each."""
+
+    start: int
+    table: pl.DataFrame
+    counts: np.ndarray
+    genes: pl.DataFrame
+    scores: Scores
+    thresholds: np.ndarray
+    present: np.ndarray
+
+
+class _Community:
+    """Gives the pool, which is the last sample, at least the pathways of its members."""
+
+    def __init__(self, pathways: int) -> None:
+        self._best, self._anywhere = np.zeros(pathways, np.float32), np.zeros(pathways, bool)
+
+    def add(self, block: _Block, last: bool) -> np.ndarray:
+        """Returns a mark on the calls that only the pool has."""
+        members, probability = slice(-1 if last else None), block.scores.probability
+        self._best = np.fmax(self._best, np.fmax.reduce(probability[members], initial=0))
+        self._anywhere |= block.present[members].any(0)
+        alone = np.zeros_like(block.present)
+        if last:
+            np.fmax(self._best, probability[-1], out=probability[-1], where=self._best > 0)
+            alone[-1] = block.present[-1] & ~self._anywhere
+            block.present[-1] |= self._anywhere
+        return alone
+
+
+def _calls(
+    block: _Block,
+    explain: Explainer,
+    samples: pl.DataFrame,
+    everything: bool,
+    alone: np.ndarray | None,
 ) -> pl.DataFrame:
+    scores, present = block.scores, block.present
+    against = np.where(present, scores.lacking, scores.whole)
+    listed = everything | present | against | (scores.probability >= NEAR_MISS)
+    at = rows, columns = np.nonzero(listed & (samples["ecs_known"].to_numpy() > 0)[:, None])
+    reasons = explain(np.ascontiguousarray(block.counts.T), rows, columns, block.genes)
+    has_own = reasons["ecs_found"].is_not_null().to_numpy()
+    marks = np.select([present[at] & ~has_own, against[at], has_own], [2, 3, 1], 0)
+    defined, named = reasons["coverage"].is_not_null(), explain.names[columns]
+    table = {
+        "sample": samples["sample"].gather(rows),
+        "pathway": named["pathway"],
+        "probability": scores.probability[at],
+        "present": present[at],
+        "name": named["name"],
+        "class": named["class"],
+        "source": pl.Series(SOURCES).gather(scores.source[at]),
+        "evidence": pl.Series(MARKS).gather(marks).set(~defined, None),
+        "threshold": block.thresholds[at],
+        "disagreement": scores.disagreement[at].round(3),
+        **reasons.to_dict(),
+        "unfamiliar": samples["unfamiliar"].gather(rows),
+    }
+    return pl.DataFrame(
+        table | ({} if alone is None else {"pool_only": alone[at]}), nan_to_null=True
+    )
+
+
+def _describe(block: _Block, told: np.ndarray, model: Model) -> pl.DataFrame:
+    scores = block.scores
     # Losing genes lowers the cosine by about the root of the share that is left.
     expected = _FAMILIAR * np.sqrt(np.nan_to_num(scores.completeness, nan=1))
     far = pl.Series(scores.similarity < expected)
@@ -159,12 +188,12 @@ def _describe(
         .then(pl.lit("unlike the training genomes: treat its calls with care"))
     )
     basis = pl.when(pl.Series(~np.isnan(told))).then(pl.lit("given"))
-    return table.with_columns(
+    return block.table.with_columns(
         completeness=completeness,
         completeness_source=basis.when(completeness.is_not_null()).then(pl.lit("estimated")),
         similarity=pl.Series(scores.similarity.round(3), nan_to_null=True),
         unfamiliar=far | pl.Series(scores.fragment),
-        pathways=called,
+        pathways=block.present.sum(1),
         note=note,
     )
 

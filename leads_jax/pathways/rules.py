@@ -36,7 +36,7 @@ class Rules:
     def probabilities(self, judge: network.Network, counts: np.ndarray) -> np.ndarray:
         """(pathways, samples), from the catalogue's (ECs, samples). No enzyme means no pathway."""
         features = self._features(counts)
-        return np.asarray(network.probabilities(judge, features)) * (features[0] > 0)
+        return network.probabilities(judge, features, features[0] > 0)
 
     def fit(self, rng: np.random.Generator) -> network.Network:
         parts = []

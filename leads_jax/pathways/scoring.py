@@ -51,7 +51,9 @@ class Scorer:
             self._relatives = Relatives(learnt.relatives, len(learnt.ecs))
             self._examiner = Examiner(catalogue, learnt.pathways, learnt.ecs)
         if learnt and learnt.blend:
-            self._clues = Clues(self._params, self._relatives, learnt.blend.codes, self._examiner)
+            self._clues = Clues(
+                self._params, learnt.touched, self._relatives, learnt.blend.codes, self._examiner
+            )
             self._thresholds[self._columns] = learnt.blend.thresholds
 
     def __call__(self, defined: np.ndarray, known: np.ndarray, told: np.ndarray) -> Scores:
@@ -76,11 +78,11 @@ class Scorer:
         if learnt.blend:
             features = self._clues(x, like, told)
             novel[:, self._columns] = features[PRECEDENTS].T == 0
-            joined = np.asarray(network.probabilities(learnt.blend.network, features)).T
+            joined = network.probabilities(learnt.blend.network, features).T
             members = 1 / (1 + np.exp(-np.stack(features[: len(SPECIALISTS)]).swapaxes(1, 2)))
         else:
-            seen = x if learnt.binarise else known
-            joined, members = jax.device_get(_voted(self._params, seen, learnt.vote))
+            inputs = self._examiner.touched(learnt.touched)(x if learnt.binarise else known)
+            joined, members = jax.device_get(_voted(self._params, inputs, learnt.vote))
         estimate = like.completeness if self._relatives.has_core else nothing
         # From so little, a model of genomes would answer with the average genome.
         fragment = (x.sum(1) < learnt.least_ecs) | (estimate < _LEAST_COMPLETE)

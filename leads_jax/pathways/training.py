@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
@@ -74,6 +75,11 @@ def train(
     catalogue, numbering = build_catalogue(definitions, names, follow_transfers(transfers))
     summary: dict[str, Any] = {"method": method}
     model = Model(method, catalogue, numbering, summary, golden=counts and not learns)
+    judge = None
+    if catalogue.full.any() and method == "leads":
+        pool = ThreadPoolExecutor(1)  # It runs beside the preparation of the genomes.
+        judge = pool.submit(Rules(catalogue, model.golden).fit, np.random.default_rng(seed))
+        pool.shutdown(wait=False)
 
     if ecs and labels and learns:
         problem = _problem(ecs, labels, catalogue, numbering, embeddings)
@@ -101,9 +107,7 @@ def train(
         }
     if definitions:
         summary["pathways defined"] = definitions.pathways.height
-    if catalogue.full.any() and method == "leads":
-        judge = Rules(catalogue, model.golden).fit(np.random.default_rng(seed))
-        model = replace(model, judge=judge)
+    model = replace(model, judge=judge.result() if judge else None)
     summary |= {
         "counts": counts,
         "EC transfers": len(numbering.transfers),
