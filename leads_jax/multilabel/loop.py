@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, Literal, NamedTuple, get_args
 
@@ -17,7 +18,7 @@ from leads_jax.errors import DivergedError, require
 from leads_jax.multilabel.conditioning import Conditioning, condition, find_conditioning, fold
 from leads_jax.multilabel.objective import Params, Penalty
 from leads_jax.multilabel.proximal import ProximalState, proximal
-from leads_jax.multilabel.selection import select, subset_size
+from leads_jax.multilabel.selection import compile_ahead, select, subset_size
 from leads_jax.multilabel.settings import Settings
 from leads_jax.multilabel.training import Batch, Optimizer, State, init, step
 
@@ -115,6 +116,13 @@ def fit(
     rates = _learning_rates(settings.learning_rate, sum(steps))
     length = max(1, min(_BLOCK_STEPS, _BLOCK_CELLS // (members * settings.batch_size * features)))
 
+    # Compiling uses one core, so the scoring is compiled while the training is.
+    helper = ThreadPoolExecutor(1)
+    ahead = helper.submit(
+        compile_ahead, features, partial(see, np.random.default_rng(0), 0), y, settings
+    )
+    helper.shutdown(wait=False)
+
     run = resume
     if run:
         state, chosen, history = jax.tree.map(jnp.array, run.state), run.chosen, run.history
@@ -152,6 +160,7 @@ def fit(
                 f"training diverged in round {round_ + 1} (loss {mean_loss:.3g}); "
                 "lower the learning rate, or scale the features"
             )
+        ahead.result()
         chosen, scores = select(rng, params, partial(see, rng, 0), y, settings)
         entry = (mean_loss, len(subset), np.count_nonzero(y[chosen].sum(0)), scores.mean())
         history = History(*np.where(np.arange(settings.rounds) == round_, np.c_[entry,], history))

@@ -8,7 +8,7 @@ import jax
 import numpy as np
 from jaxtyping import Array
 
-from leads_jax.arrays.blocks import dense, map_rows
+from leads_jax.arrays.blocks import block_rows, dense, map_rows
 from leads_jax.errors import require
 from leads_jax.multilabel import acquisition
 from leads_jax.multilabel.diversity import spread_out
@@ -46,10 +46,8 @@ def select(
     if settings.acquisition == "random":
         scores = rng.random(n, np.float32)
     else:
-        positives = np.asarray(y.sum(0), np.float32)
-        score = partial(_score, params, positives, how=settings.acquisition, k=settings.k)
-        most = int(np.clip(_BLOCK_CELLS // params.intercepts.size, 64, 512))
-        scores = map_rows(lambda rows: score(x(rows), dense(y[rows])), n, most)
+        score, most = _scorer(params, x, y, settings)
+        scores = map_rows(score, n, most)
         require(
             scores.shape == (n,) and np.isfinite(scores).all(),
             "the acquisition function must give one finite score for each sample",
@@ -61,6 +59,29 @@ def select(
     # Ties fall in a seeded order, as the file's own often follows the taxonomy.
     chosen = np.lexsort((rng.random(n), -scores))[: subset_size(n, settings)]
     return chosen, scores[chosen]
+
+
+def compile_ahead(
+    features: int, x: Callable[[np.ndarray], np.ndarray], y: Any, settings: Settings
+) -> None:
+    """Score one block with a blank model, so that `select` finds its program compiled."""
+    if settings.acquisition not in ("full", "random"):
+        shape = (settings.members, y.shape[1], features)
+        blank = Params(np.zeros(shape, np.float32), np.zeros(shape[:2], np.float32))  # type: ignore[arg-type]
+        score, most = _scorer(jax.device_put(blank), x, y, settings)
+        score(block_rows(y.shape[0], most)[0])
+
+
+def _scorer(
+    params: Params, x: Callable[[np.ndarray], np.ndarray], y: Any, settings: Settings
+) -> tuple[Callable[[np.ndarray], Array], int]:
+    """A function that scores rows, and the most that it should be given at once."""
+    positives = np.asarray(y.sum(0), np.float32)
+
+    def score(rows: np.ndarray) -> Array:
+        return _score(params, positives, x(rows), dense(y[rows]), settings.acquisition, settings.k)
+
+    return score, int(np.clip(_BLOCK_CELLS // params.intercepts.size, 128, 512))
 
 
 @partial(jax.jit, static_argnames="how")
