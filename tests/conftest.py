@@ -54,3 +54,9 @@ def toy(tmp_path_factory):
         write_table(data.genomes.select("genome").hstack(cells), folder / f"{name}.tsv")
     write_table(definitions.steps.select("pathway", ec="reaction"), folder / "definitions.tsv")
     return folder
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "shared" in item.fixturenames:
+            item.add_marker(pytest.mark.real_data)

@@ -46,6 +46,11 @@ def run(job: Callable[[], object]) -> int:
     except (LeadsError, OSError, MemoryError) as error:
         log.error("leads-jax: error: %s", _one_line(error))
         return 1
+    except RuntimeError as error:  # JAX has no class of its own for this.
+        if "Out of memory" not in str(error):
+            raise
+        log.error("leads-jax: error: out of memory; use less data or a smaller model")
+        return 1
     finally:
         signal.signal(signal.SIGTERM, previous)
         log.removeHandler(handler)

@@ -92,10 +92,10 @@ def fit(
     """Fit an ensemble to dense or sparse features x and labels y (0/1 or ±1).
 
     The data stays on the host and is streamed in blocks; x may be a `View`, to make features as
-    they are needed. `optimizer` defaults to `proximal`, and
-    `factors` are the penalty's. `callback` is given the run after each round, and such a run can
-    be passed as `resume`; `progress` is given the steps done and their total. With a `mesh`,
-    its devices share each step by `split`; every process passes the same data and gets the result.
+    they are needed. `optimizer` defaults to `proximal`, and `factors` are the penalty's.
+    `callback` is given the run after each round, and such a run can be passed as `resume`;
+    `progress` is given the steps done and their total. With a `mesh`, its devices share each step
+    by `split`; every process passes the same data and gets the result.
     """
     see, y = _checked(x, y)
     n, members = y.shape[0], settings.members
