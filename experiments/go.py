@@ -1,5 +1,6 @@
 """Tables 1 and 2 of Erten et al. (2023): TransE against TransE+TPR, on pairs of GO releases."""
 
+import argparse
 import sys
 from collections import defaultdict
 from typing import Any
@@ -25,7 +26,7 @@ UNTRAINED = "The same, without the test triples that TransE+TPR trains on"
 NOVEL = "Novel protocol (test triples not implied before, against all terms): MRR / Hits@10"
 
 
-def study(pair: go_pairs.Pair, scenarios: list[str], epochs: int, seed: int) -> dict[str, list]:
+def study(pair: go_pairs.Pair, scenarios: list[str], seed: int, **sizes: Any) -> dict[str, list]:
     """One row of each table for each scenario."""
     earlier, later = pair.earlier, pair.later
     splits = {name: scenario(earlier, later, name, seed) for name in scenarios}
@@ -33,7 +34,7 @@ def study(pair: go_pairs.Pair, scenarios: list[str], epochs: int, seed: int) -> 
     require(all(new.nnz for new in unimplied.values()), f"{later.source}: nothing new to test on")
     rows: dict[tuple[str, str], dict[str, Any]] = defaultdict(dict)
     for label, method in METHODS.items():
-        model = pair.model(go.Settings(method, seed=seed, epochs=epochs))
+        model = pair.model(go.Settings(method, seed=seed, **sizes))
         novel = protocols.rank_targets(model, later, unimplied)
         for name in scenarios:
             paper = protocols.paper(model, later, name, seed=seed)
@@ -73,13 +74,20 @@ def main(argv: list[str] | None = None) -> None:
         "--scenario", nargs="+", choices=SCENARIO_DEPTHS, default=list(SCENARIO_DEPTHS)
     )
     parser.add_argument("--epochs", type=int, default=0, help="default: as in go train")
+    parser.add_argument(
+        "--quick",
+        action=argparse.BooleanOptionalAction,
+        help="a quarter of the negatives (default: only for the embedded pair)",
+    )
     go_pairs.add_flags(parser)
     args = parser.parse_args(argv)
     check_outputs([args.json], [path for pair in go_pairs.files(args) for path in pair])
+    quick = not (args.pair or args.data) if args.quick is None else args.quick
+    sizes = {"epochs": args.epochs} | (go_pairs.QUICK if quick else {})
     use_compilation_cache()
     tables: dict[str, list] = defaultdict(list)
     for pair in go_pairs.pairs(args):
-        for title, rows in study(pair, args.scenario, args.epochs, args.seed).items():
+        for title, rows in study(pair, args.scenario, args.seed, **sizes).items():
             tables[title] += rows
     go_pairs.report(tables, args.json)
 

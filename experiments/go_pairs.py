@@ -23,6 +23,8 @@ NAMED = {
     "human_2014": ("go_2014-10-27.obo.gz", "human_2014.gaf.gz", "human_2019.gaf.gz"),
     "chicken_2015": ("go_2014-10-27.obo.gz", "chicken_2015.tsv.gz", "chicken_2016.tsv.gz"),
 }
+#: TransE at a quarter of the default's cost, chosen on the validation split.
+QUICK: dict[str, Any] = {"batch": 512, "negatives": 256}
 
 
 class Pair(NamedTuple):

@@ -7,7 +7,6 @@ import argparse
 import io
 import os
 import random
-import subprocess
 import sys
 import tempfile
 import time
@@ -21,6 +20,7 @@ from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
 from experiments import go_pairs
+from experiments.benchmarks.process import timed
 from experiments.benchmarks.transe import PyKEEN, report, seconds
 from leads_jax import go
 from leads_jax.cli.runtime import Parser, run
@@ -34,25 +34,18 @@ from leads_jax.go.ranking import TOP, best_terms
 
 Results = dict[str, float]
 
-#: A cheaper TransE than the default, chosen on the validation split.
-QUICK = go.Settings("transe", batch=512, negatives=256, epochs=10)
+QUICK = go.Settings("transe", epochs=10, **go_pairs.QUICK)
 _LEADS_JAX = (sys.executable, "-m", "leads_jax", "go")
 
 
 def process(label: str, *command: object) -> Results:
     """A command's time and peak memory. On Linux, the peak is at least this process's size."""
-    start = time.perf_counter()
-    child = subprocess.Popen([str(word) for word in command], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
-    child.returncode = os.waitstatus_to_exitcode(status)
-    require(not status, f"{label} failed")
-    gigabytes = usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
-    found = {
-        "s": time.perf_counter() - start,
-        "CPU s": usage.ru_utime + usage.ru_stime,
-        "GB": gigabytes,
-    }
-    return {f"{label}, {unit}": value for unit, value in found.items()}
+    before, cost = os.times(), timed(command)
+    after = os.times()
+    cpu = (
+        after.children_user + after.children_system - before.children_user - before.children_system
+    )
+    return {f"{label}, s": cost.seconds, f"{label}, CPU s": cpu, f"{label}, GB": cost.gigabytes}
 
 
 class PeerModel(go.Model):
@@ -68,6 +61,8 @@ class PeerModel(go.Model):
 
 def pykeen(args: argparse.Namespace, folder: Path) -> Results:
     """Training time, compilation included, and the `novel` MRR that it buys."""
+    import optax  # noqa: F401  Neither side's time includes imports.
+
     pair, models, results = next(go_pairs.pairs(args)), {}, {}
     for name, settings in (("TransE, quick", QUICK), ("EASE", go.Settings("ease"))):
         start = time.perf_counter()

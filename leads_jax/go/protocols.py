@@ -2,17 +2,21 @@
 
 from collections.abc import Sequence
 
+import jax
+import jax.numpy as jnp
 import numpy as np
 import polars as pl
+from jaxtyping import Array, ArrayLike
 from scipy.sparse import csr_array
 
-from leads_jax.embedding import Embeddings, Ranks, rank_metrics, score_triples
+from leads_jax.embedding import Embeddings, Ranks, rank_metrics
+from leads_jax.embedding.transe import distance, translate
 from leads_jax.errors import require
 from leads_jax.go.methods.transe import annotation_triples
 from leads_jax.go.model import Model
 from leads_jax.go.ranking import TOP, best_terms
 from leads_jax.go.release import Release
-from leads_jax.go.sparse import blocks, over_genes
+from leads_jax.go.sparse import over_genes
 from leads_jax.go.splits import novel_annotations, scenario, seen_before
 
 Metrics = dict[str, float]
@@ -100,11 +104,7 @@ def paper(
 def _score_tails(model: Model, triples: np.ndarray, tails: np.ndarray) -> np.ndarray:
     """Methods other than TransE score terms only, so to them a gene is the worst of tails."""
     if model.settings.method.startswith("transe"):
-        embeddings = Embeddings(**model.parameters)
-        queries = np.stack(np.broadcast_arrays(triples[:, :1], triples[:, 1:2], tails), axis=-1)
-        return np.concatenate(
-            [score_triples(embeddings, queries[rows]) for rows in blocks(len(queries), 1024)]
-        )
+        return np.asarray(_transe_scores(Embeddings(**model.parameters), triples[:, :2], tails))
     genes, rows = np.unique(triples[:, 0], return_inverse=True)
     query = model.release.of_genes(model.release.ids.gather(genes))
     score = model.scorer(query, model.known.vocabulary, TOP)
@@ -114,3 +114,12 @@ def _score_tails(model: Model, triples: np.ndarray, tails: np.ndarray) -> np.nda
         here = slice(*np.searchsorted(rows, [block.start, block.stop]))
         scores[here] = found[rows[here, None] - block.start, np.maximum(columns[here], 0)]
     return np.where(columns >= 0, scores, -np.inf)
+
+
+@jax.jit
+def _transe_scores(embeddings: Embeddings, queries: ArrayLike, tails: ArrayLike) -> Array:
+    def score(query_and_tails: tuple[Array, Array]) -> Array:
+        query, tails = query_and_tails
+        return -distance(translate(embeddings, query), jnp.asarray(embeddings.entities)[tails])
+
+    return jax.lax.map(score, (queries, tails))

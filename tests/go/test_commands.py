@@ -83,7 +83,15 @@ def test_nothing_of_the_later_release_reaches_training(world, tmp_path):
     for number, later in enumerate((world.later, other)):
         flags = ["--pair", *map(str, (*world[:2], later)), f"--models={tmp_path}/{number}"]
         paper_study.main(
-            [*flags, "--epochs=2", "--scenario", "1", "2.2", f"--json={tmp_path}/paper.json"]
+            [
+                *flags,
+                "--quick",
+                "--epochs=2",
+                "--scenario",
+                "1",
+                "2.2",
+                f"--json={tmp_path}/paper.json",
+            ]
         )
         checks = ["--check", *go_methods.CHECKS]
         go_methods.main([*flags, "--method", "ease", *checks * number])
