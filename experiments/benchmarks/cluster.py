@@ -37,7 +37,8 @@ def main() -> None:
     tables = (rng.standard_normal(shape, np.float32) for shape in ((40_000, 128), (1, 10, 128)))
     score = embedding.order_scorer(embedding.Embeddings(*tables))
     triples = rng.integers((40_000, 10, 40_000), size=(6000, 3))
-    jobs = {"ranking": partial(embedding.rank, score, triples[:, :2], triples[:, 2], mesh=mesh)}
+    jobs: dict[str, partial] = {}
+    jobs["ranking"] = partial(embedding.rank, score, triples[:, :2], triples[:, 2], mesh=mesh)
     x = rng.random((2000, 2500)) < 0.3
     settings = multilabel.Settings(members=2, min_steps=64, batch_size=256)
     fit = partial(multilabel.fit, jax.random.key(0), x, x[:, :1000], settings, mesh=mesh)
