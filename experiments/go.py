@@ -14,6 +14,7 @@ from leads_jax.cli.runtime import Parser, run, use_compilation_cache
 from leads_jax.errors import require
 from leads_jax.formats.output import check_outputs
 from leads_jax.go import protocols
+from leads_jax.go.methods.interface import Scorer
 from leads_jax.go.methods.transe import training_graph
 from leads_jax.go.ranking import TOP
 from leads_jax.go.sparse import without
@@ -26,6 +27,14 @@ UNTRAINED = "The same, without the test triples that TransE+TPR trains on"
 NOVEL = "Novel protocol (test triples not implied before, against all terms): MRR / Hits@10"
 
 
+class ImpliedFrequency(go.Model):
+    """Term frequency with ancestors counted too, as the paper's scenarios count them."""
+
+    def scorer(self, query: go.Release, terms: np.ndarray, depth: int) -> Scorer:
+        scores = self.release.implied.sum(axis=0)[terms]
+        return lambda genes: np.tile(scores, (genes.stop - genes.start, 1))
+
+
 def study(pair: go_pairs.Pair, scenarios: list[str], seed: int, **sizes: Any) -> dict[str, list]:
     """One row of each table for each scenario."""
     earlier, later = pair.earlier, pair.later
@@ -33,8 +42,12 @@ def study(pair: go_pairs.Pair, scenarios: list[str], seed: int, **sizes: Any) ->
     unimplied = {name: without(split.test, earlier.implied) for name, split in splits.items()}
     require(all(new.nnz for new in unimplied.values()), f"{later.source}: nothing new to test on")
     rows: dict[tuple[str, str], dict[str, Any]] = defaultdict(dict)
-    for label, method in METHODS.items():
-        model = pair.model(go.Settings(method, seed=seed, **sizes))
+    models = {
+        label: pair.model(go.Settings(method, seed=seed, **sizes))
+        for label, method in METHODS.items()
+    }
+    models["frequency, implied"] = ImpliedFrequency(earlier, go.Settings("frequency"), {})
+    for label, model in models.items():
         novel = protocols.rank_targets(model, later, unimplied)
         for name in scenarios:
             paper = protocols.paper(model, later, name, seed=seed)
@@ -42,7 +55,7 @@ def study(pair: go_pairs.Pair, scenarios: list[str], seed: int, **sizes: Any) ->
             for table, metrics in found.items():
                 rows[table, name] |= {"n": metrics["n"], label: _two(metrics)}
             rows[PAPER, name]["trained on"] = 1 - paper["untrained"]["n"] / paper["all"]["n"]
-            if method != "frequency":
+            if model.settings.method != "frequency":
                 graph = training_graph(earlier, model.settings)
                 rows[COUNTS, name][f"train, {label}"] = len(graph.triples)
     tables = defaultdict(list)
