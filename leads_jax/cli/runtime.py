@@ -3,6 +3,7 @@
 import argparse
 import gc
 import hashlib
+import io
 import logging
 import os
 import platform
@@ -28,6 +29,8 @@ class Parser(argparse.ArgumentParser):
 def run(job: Callable[[], object]) -> int:
     """Run `job` with messages on standard error, and return the exit status."""
     gc.set_threshold(100_000)  # Collecting every 700 objects takes a tenth of the start-up.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     log = logging.getLogger("leads_jax")
     handler = logging.StreamHandler()
     log.addHandler(handler)

@@ -67,13 +67,15 @@ def as_features(evidence: Evidence) -> list[np.ndarray]:
     ]
 
 
-def is_lacking(seen: Evidence, completeness: np.ndarray) -> np.ndarray:
-    """A pathway lacks all its key reactions, or half of those that a sample so complete should show
-    and most of what sets it apart from others."""
-    completeness = np.nan_to_num(completeness, nan=1)
-    gappy = seen.coverage <= np.where(completeness >= 0.9, 0.5, completeness / 3)
-    gappy &= seen.distinctive_missing > 3 * seen.distinctive
-    return gappy | ((seen.keys_missing > 0) & (seen.keys_found == 0) & (completeness >= 0.9))
+def is_lacking(seen: Evidence, coverage: np.ndarray, completeness: np.ndarray) -> np.ndarray:
+    """A pathway lacks all its key reactions, or half of those `seen` and two thirds of all.
+
+    `coverage` is over all its reactions. An incomplete sample may lack more.
+    """
+    complete = ~(completeness < 0.9)
+    slack = np.where(complete, 1, completeness / 2)
+    gappy = (seen.missing > 0) & (seen.coverage <= slack / 2) & (coverage < slack / 3)
+    return gappy | ((seen.keys_missing > 0) & (seen.keys_found == 0) & complete)
 
 
 def is_whole(seen: Evidence) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Calls from definitions alone, by a network that has learnt from simulated genomes."""
 
 import numpy as np
+from scipy import sparse
 
 from leads_jax.pathways import network
 from leads_jax.pathways.catalogue import Catalogue
@@ -22,6 +23,7 @@ class Rules:
         self._members = (
             catalogue.members if golden else (catalogue.members * catalogue.full).tocsr()
         )
+        self._members.eliminate_zeros()
         self._lengths = self._members.sum(1)[:, None]
         self.covers = self._lengths[:, 0] > 0
         """Whether each pathway has anything to look for."""
@@ -54,28 +56,43 @@ class Rules:
         expected = self.expected(evidence)
         if self.golden:
             possible = (share > 0.999) * self._prevalence * (0.05 + expected)
-            credit = self._credit(possible, counts, 100)
+            credit = self._amounts(possible, counts)
         else:
-            rivals = (
-                share**4 * np.sqrt(evidence.found) * (0.1 + expected) * (1 - self._constants[2])
-            )
-            credit = self._credit(rivals, found, 1)
+            credit = self._beliefs(found, expected)
         # How whole the long pathways are tells how well the sample is annotated.
         long = (evidence.coverage > 0.5) * np.minimum(evidence.distinctive, 3)
         quality = ((long * evidence.coverage).sum(0) + 0.8) / (long.sum(0) + 1)
         size = np.sqrt(found.mean(0))
         return [share, credit, expected, quality, size, *as_features(evidence), *self._constants]
 
-    def _credit(self, amounts: np.ndarray, counts: np.ndarray, rounds: int) -> np.ndarray:
-        """Share each EC among the pathways that have it, in proportion to their `amounts`.
-
-        A pathway whose enzymes are all explained by better ones ends with little. Repeated, this is
-        the EM algorithm for the amounts that sum to the counts.
-        """
-        for _ in range(rounds):
+    def _amounts(self, amounts: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        """The amounts of the pathways whose ECs sum to the counts, by the EM algorithm."""
+        for _ in range(100):
             demand = self._members.T @ amounts + np.float32(1e-3)
             amounts = amounts * (self._members @ (counts / demand)) / np.maximum(self._lengths, 1)
         return np.minimum(amounts, 2)
+
+    def _beliefs(self, found: np.ndarray, expected: np.ndarray) -> np.ndarray:
+        """Each pathway's log odds, if any pathway gives each of its ECs with a chance of 0.8.
+
+        An EC speaks for a pathway only as far as no other likely pathway explains it.
+        """
+        members, base = self._members, ~self.catalogue.superpathways[:, None]
+        prior = self._prevalence * (0.04 + expected)
+        prior *= found.sum(0) / 3.3 / ((prior * base).sum(0) + 1e-6)  # 3.3 ECs to a pathway.
+        prior = np.clip(prior, 1e-4, 0.8)
+        prior, hits = np.log(prior / (1 - prior)), members @ found
+        odds = prior + 1.5 * hits - 1.6 * (self._lengths - hits)
+        rows, ecs = members.nonzero()
+        by_pathway = sparse.csr_array((members.data, np.arange(len(rows)), members.indptr))
+        seen, chance = found[ecs], None
+        for _ in range(2):
+            new = base * np.float32(0.97) / (1 + np.exp(-np.clip(odds, -15, 15)))
+            chance = new if chance is None else (chance + new) / 2
+            unexplained = np.exp(members.T @ np.log1p(-chance))[ecs] / (1 - chance)[rows]
+            anyway = 0.8 - 0.74 * unexplained
+            odds = prior + by_pathway @ np.log((0.2 + 0.6 * seen) / np.abs(1 - seen - anyway))
+        return np.clip(odds, -8, 8)
 
     def expected(self, evidence: Evidence) -> np.ndarray:
         """The chance that each pathway's range includes the sample, whose lineage is inferred."""

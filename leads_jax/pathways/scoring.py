@@ -91,8 +91,9 @@ class Scorer:
         scores.disagreement[cells] = members.std(0)[~fragment]
         completeness = np.where(np.isnan(told), estimate, told)
         # An EC that no training genome has is one that their annotator never gives.
-        lacking[cells] = is_lacking(self._examiner(x.T), completeness).T[~fragment]
-        seen = self.rules.examiner(counts)
+        seen, givable = self.rules.examiner(counts), self._examiner(x.T)
+        gaps = is_lacking(givable, seen.coverage[self._columns], completeness)
+        lacking[cells] = gaps.T[~fragment]
         if by_definition is not None:
             # A few positives say nothing about a set of ECs that no related genome has.
             sure = np.zeros_like(whole)

@@ -79,7 +79,8 @@ def test_contradictions(three):
     samples = np.float32([[1, 1, 1, 0, 0], [1, 1, 0, 1, 0], [1, 1, 0, 1, 0]]).T
     seen = Examiner(three.catalogue, ["A-PWY", "B-PWY"], ecs)(samples)
     # A missing key reaction counts only in a complete genome.
-    assert is_lacking(seen, np.array([1, 1, 0.6])).tolist() == [[0, 1, 0], [1, 0, 0]]
+    assert is_lacking(seen, seen.coverage, np.array([1, 1, 0.6])).tolist() == [[0, 1, 0], [0, 0, 0]]
+    assert is_lacking(seen, seen.coverage / 2, np.full(3, np.nan))[1].tolist() == [1, 0, 0]
     assert is_whole(seen).tolist() == [[1, 0, 0], [0, 0, 0]]
 
 
