@@ -16,10 +16,7 @@ def job(study: Study, seed: int) -> list[dict[str, Any]]:
     params = multilabel.fit(jax.random.key(seed), data.x, data.y, multilabel.PAPER).params
     members = multilabel.member_probabilities(params, data.test_x)
     voted = {rule: multilabel.vote(members, rule) for rule in ("mean", "min", "max")}
-    on_pool = multilabel.member_probabilities(params, data.x) >= 0.5
-    skill = np.stack([multilabel.metrics.scores(data.y, calls, 0).f1 for calls in on_pool])
-    weights = (skill + 0.01) ** 4
-    voted["weighted"] = (members * weights[:, None]).sum(0) / weights.sum(0)  # type: ignore[index]
+    voted["weighted"] = multilabel.vote(members, "mean", multilabel.skill(params, data.x, data.y))
     return [{"vote": rule} | data.score(np.asarray(p)) for rule, p in voted.items()]
 
 

@@ -101,7 +101,9 @@ def sweep(folder: Path) -> Figures:
     problem, _ = as_arrays(*tables(folder, "train"))
     x, y, compiled = problem.counts.sign().toarray(), problem.y.toarray(), []
     jax.monitoring.register_event_duration_secs_listener(
-        lambda event, duration, **_: compiled.append(event) if "backend_compile" in event else None
+        lambda event, duration_secs, **_: (
+            compiled.append(event) if "backend_compile" in event else None
+        )
     )
 
     def fit(value: int) -> Any:

@@ -6,7 +6,7 @@ Three levels: the equations (`objective`, `acquisition`, `ensemble`, `metrics`),
 
 from leads_jax.arrays.sweep import sweep
 from leads_jax.multilabel import acquisition, metrics
-from leads_jax.multilabel.ensemble import call, member_probabilities, predict, vote
+from leads_jax.multilabel.ensemble import call, member_probabilities, predict, skill, vote
 from leads_jax.multilabel.loop import History, Run, fit
 from leads_jax.multilabel.objective import Params, Penalty, l21_norm, logistic_loss, logits
 from leads_jax.multilabel.proximal import proximal
@@ -36,6 +36,7 @@ __all__ = [
     "predict",
     "proximal",
     "settings_for",
+    "skill",
     "step",
     "sweep",
     "vote",

@@ -11,6 +11,7 @@ from jaxtyping import Array, ArrayLike, Bool, Float
 
 from leads_jax.arrays.blocks import Matrix, dense, map_rows, on_host
 from leads_jax.errors import require
+from leads_jax.multilabel.metrics import scores
 from leads_jax.multilabel.objective import Params, logits
 
 Vote = Literal["mean", "min", "max"]
@@ -30,11 +31,26 @@ def member_probabilities(
 
 
 def vote(
-    probabilities: Float[ArrayLike, "members n labels"], rule: Vote = "mean"
+    probabilities: Float[ArrayLike, "members n labels"],
+    rule: Vote = "mean",
+    weights: Float[ArrayLike, "members labels"] | None = None,
 ) -> Float[Array, "n labels"]:
-    """Join the members. "mean" is Eq. 3.2; "min" needs every member, as section 4 does."""
+    """Join the members. "mean" is Eq. 3.2; "min" needs every member, as section 4 does.
+
+    The mean may be weighted, as by `skill`.
+    """
     require(rule in _VOTES, f"the vote must be one of {', '.join(_VOTES)}, not {rule!r}")
-    return _VOTES[rule](probabilities, axis=0)
+    if weights is None:
+        return _VOTES[rule](probabilities, axis=0)
+    require(rule == "mean", "only the mean vote can be weighted")
+    return jnp.sum(probabilities * jnp.expand_dims(weights, 1), 0) / jnp.sum(weights, 0)
+
+
+@jax.jit
+def skill(params: Params, x: ArrayLike, y: ArrayLike) -> Float[Array, "members labels"]:
+    """Weights for `vote` that grow steeply with each member's F1 on each label."""
+    f1 = jax.vmap(lambda calls: scores(y, calls, 0).f1)(member_logits(params, x) >= 0)
+    return (f1 + 0.01) ** 4
 
 
 def call(probabilities: ArrayLike, threshold: ArrayLike = 0.5) -> Bool[Array, "..."]:

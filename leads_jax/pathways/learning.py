@@ -12,6 +12,7 @@ from scipy import sparse
 
 from leads_jax.errors import require
 from leads_jax.formats.matrix import CountTable
+from leads_jax.multilabel.ensemble import skill
 from leads_jax.multilabel.loop import Run, View, blank_run, fit
 from leads_jax.multilabel.objective import Params
 from leads_jax.multilabel.settings import Settings
@@ -167,6 +168,14 @@ def learn_ensemble(fitter: Fitter, binarise: bool) -> tuple[Learnt, Run]:
     )
     some = np.random.default_rng(fitter.seed).permutation(x.shape[0])[:2000]
     return replace(_learnt(problem, run.params, some), binarise=binarise), run
+
+
+def weigh_members(problem: Problem, learnt: Learnt) -> np.ndarray:
+    """How well each member knows each pathway, on at most 8,000 of the training genomes."""
+    rows = slice(None, None, 1 + len(problem.samples) // 8000)
+    x = (problem.counts.sign() if learnt.binarise else problem.counts)[rows].toarray()
+    x = problem.examiner.touched(learnt.touched)(x)
+    return np.asarray(skill(learnt.params, x, problem.y[rows].toarray()))
 
 
 def learn_blend(fitter: Fitter) -> Learnt:

@@ -38,6 +38,7 @@ class Learnt:
     seldom: Sequence[str] = ()
     """Labels that few training genomes or none have; a definition can overrule them."""
     vote: Vote = "mean"
+    vote_weights: np.ndarray | None = None
     binarise: bool = True
     embeddings: np.ndarray | None = None
     blend: Blend | None = None

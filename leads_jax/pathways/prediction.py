@@ -15,7 +15,7 @@ from leads_jax.formats.matrix import CountTable
 from leads_jax.formats.names import some
 from leads_jax.pathways.explain import MARKS, Explainer
 from leads_jax.pathways.model import Model
-from leads_jax.pathways.samples import prepare
+from leads_jax.pathways.samples import Samples, prepare
 from leads_jax.pathways.scoring import SOURCES, Scorer, Scores
 
 log = logging.getLogger(__name__)
@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 NEAR_MISS = 0.2
 _BLOCK = 256
 _FAMILIAR = 0.55  # The cosine to the nearest training genome, for a complete sample.
+_FOREIGN = 1 / 3  # Of the ECs, against a fifth for a bacterium by another annotator.
 
 
 class Prediction(NamedTuple):
@@ -98,7 +99,7 @@ def predict_blocks(
     for block in overlapped(score, block_rows(n, _BLOCK)):
         done = block.start + block.table.height
         alone = community.add(block, last=done == n) if pool is not None else None
-        described.append(_describe(block, samples.told[block.start : done], model))
+        described.append(_describe(block, samples, model))
         if progress:
             progress(done, n)
         yield Prediction(_calls(block, explain, described[-1], everything, alone), described[-1])
@@ -170,11 +171,11 @@ def _calls(
     )
 
 
-def _describe(block: _Block, told: np.ndarray, model: Model) -> pl.DataFrame:
-    scores = block.scores
+def _describe(block: _Block, samples: Samples, model: Model) -> pl.DataFrame:
+    scores, rows = block.scores, slice(block.start, block.start + block.table.height)
     # Losing genes lowers the cosine by about the root of the share that is left.
     expected = _FAMILIAR * np.sqrt(np.nan_to_num(scores.completeness, nan=1))
-    far = pl.Series(scores.similarity < expected)
+    far = pl.Series((scores.similarity < expected) | (samples.foreign[rows] > _FOREIGN))
     completeness = pl.Series(scores.completeness.round(2), nan_to_null=True)
     fragment = "too few ECs for a genome: " + (
         "calls come from definitions" if model.judge else "no calls"
@@ -187,7 +188,7 @@ def _describe(block: _Block, told: np.ndarray, model: Model) -> pl.DataFrame:
         .when(far)
         .then(pl.lit("unlike the training genomes: treat its calls with care"))
     )
-    basis = pl.when(pl.Series(~np.isnan(told))).then(pl.lit("given"))
+    basis = pl.when(pl.Series(~np.isnan(samples.told[rows]))).then(pl.lit("given"))
     return block.table.with_columns(
         completeness=completeness,
         completeness_source=basis.when(completeness.is_not_null()).then(pl.lit("estimated")),

@@ -67,7 +67,7 @@ def cluster(x: sparse.csr_array, cosine: float, most: int) -> np.ndarray:
         before, within = block @ profiles.T, block @ block.T
         taken = before.max(1, initial=0) >= cosine
         new: list[int] = []
-        for row in np.flatnonzero(~taken):
+        for row in np.flatnonzero(~taken).tolist():
             if not taken[row] and len(leaders) + len(new) < most:
                 new.append(row)
                 taken |= within[row] >= cosine

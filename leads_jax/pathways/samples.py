@@ -30,6 +30,8 @@ class Samples(NamedTuple):
     learnt: sparse.csr_array
     told: np.ndarray
     """Completeness, or NaN."""
+    foreign: np.ndarray
+    """The share of each sample's full ECs that the training genomes hardly have."""
     genes: pl.DataFrame
     """`sample` and the catalogue's `ec` as numbers, and `gene`."""
 
@@ -82,7 +84,11 @@ def prepare(
         pl.col(name).cast(pl.Enum(names)).to_physical().cast(pl.Int64)
         for name, names in (("sample", counts.samples), ("ec", defined))
     )
-    return Samples(table, align(counts, defined), align(counts, learnt), np.float32(told), genes)  # type: ignore[arg-type]
+    full = np.array([ec[0].isdigit() and ec[-1].isdigit() for ec in counts.columns], np.float32)
+    strange = full * ~np.isin(counts.columns, learnt or counts.columns)
+    foreign = counts.values.sign() @ strange / np.maximum(counts.values.sign() @ full, 1)
+    matrices = align(counts, defined), align(counts, learnt)
+    return Samples(table, *matrices, np.array(told, np.float32), foreign, genes)
 
 
 def _renumber(

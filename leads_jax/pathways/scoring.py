@@ -82,7 +82,9 @@ class Scorer:
             members = 1 / (1 + np.exp(-np.stack(features[: len(SPECIALISTS)]).swapaxes(1, 2)))
         else:
             inputs = self._examiner.touched(learnt.touched)(x if learnt.binarise else known)
-            joined, members = jax.device_get(_voted(self._params, inputs, learnt.vote))
+            joined, members = jax.device_get(
+                _voted(self._params, inputs, learnt.vote, learnt.vote_weights)
+            )
         estimate = like.completeness if self._relatives.has_core else nothing
         # From so little, a model of genomes would answer with the average genome.
         fragment = (x.sum(1) < learnt.least_ecs) | (estimate < _LEAST_COMPLETE)
@@ -118,6 +120,6 @@ class Scorer:
 
 
 @partial(jax.jit, static_argnames="rule")
-def _voted(params: Params, x: Array, rule: Vote) -> tuple[Array, Array]:
+def _voted(params: Params, x: Array, rule: Vote, weights: Array | None) -> tuple[Array, Array]:
     members = member_probabilities(params, x)
-    return vote(members, rule), members
+    return vote(members, rule, weights), members

@@ -16,11 +16,18 @@ from leads_jax.formats.counts import match_samples
 from leads_jax.formats.definitions import Definitions
 from leads_jax.formats.matrix import CountTable
 from leads_jax.formats.names import some
-from leads_jax.multilabel.ensemble import Vote
 from leads_jax.multilabel.settings import SELECT, Settings
 from leads_jax.pathways.baselines import ELASTIC_NET
 from leads_jax.pathways.catalogue import Catalogue, build_catalogue
-from leads_jax.pathways.learning import BLEND, Fitter, Problem, learn_blend, learn_ensemble, pose
+from leads_jax.pathways.learning import (
+    BLEND,
+    Fitter,
+    Problem,
+    learn_blend,
+    learn_ensemble,
+    pose,
+    weigh_members,
+)
 from leads_jax.pathways.model import METHODS, Model
 from leads_jax.pathways.numbering import Numbering, follow_transfers
 from leads_jax.pathways.rules import Rules
@@ -32,6 +39,7 @@ log = logging.getLogger(__name__)
 
 LEAST_FOR_BLEND = 1000
 """With fewer genomes, too few can be held out to teach the blend's network."""
+VOTES = ("mean", "min", "max", "weighted")
 MOST_WEIGHTS = 10**9
 _FEW_POSITIVES = 10
 
@@ -48,7 +56,7 @@ def train(
     method: str = "leads",
     transfers: pl.DataFrame | None = None,
     embeddings: Embeddings | None = None,
-    vote: Vote = "mean",
+    vote: str = "mean",
     counts: bool = False,
     seed: int = 0,
     sources: Mapping[str, str] | None = None,
@@ -62,7 +70,7 @@ def train(
     definitions alone expects "golden" inputs. `sources` is kept for the methods section.
     """
     require(method in METHODS, f"the method must be one of {', '.join(METHODS)}, not {method!r}")
-    require(vote in ("mean", "min", "max"), f"the vote must be mean, min or max, not {vote!r}")
+    require(vote in VOTES, f"the vote must be one of {', '.join(VOTES)}, not {vote!r}")
     require((ecs is None) == (labels is None), "ECs and labels must be given together")
     _check_seed(seed)
     learns = method in ("leads", "elastic-net") and labels is not None
@@ -94,7 +102,10 @@ def train(
         seldom = sorted(
             {*np.compress(few, labels.columns).tolist(), *set(names) - {*learnt.pathways}}
         )
-        model = replace(model, learnt=replace(learnt, vote=vote, seldom=seldom))
+        rule: dict[str, Any] = {"vote": vote}
+        if vote == "weighted":
+            rule = {"vote_weights": weigh_members(problem, learnt)}
+        model = replace(model, learnt=replace(learnt, seldom=seldom, **rule))
         acquisition = getattr(settings.acquisition, "__name__", settings.acquisition)
         summary |= {
             "predictor": "blend" if blends else f"ensemble, {vote} vote",

@@ -91,9 +91,14 @@ def test_the_paper_preset_with_embeddings(command, toy, tmp_path):
         "".join(f"{ec} {at % 3} {at % 5}\n" for at, ec in enumerate(ecs))
     )
     flags = ["--preset", "paper", "--acq", "npsp", "--embeddings", tmp_path / "vectors"]
+    flags += ["--vote", "weighted"]
     assert command("pathways", "train", *tables(toy), *flags, "--out", tmp_path / "m")[0] == 0
     info = command("info", tmp_path / "m")[1]
     assert all(fact in info for fact in ("acquisition: npsp", "l21: 10", "embedding dimensions: 2"))
+    assert (
+        "SIMULATED-PWY"
+        in command("pathways", "predict", toy / "ec.tsv", "--model", tmp_path / "m")[1]
+    )
 
 
 @pytest.mark.parametrize(

@@ -91,6 +91,14 @@ def test_the_three_votes():
     assert ml.call(ml.vote(MEMBERS), np.array([0.9, 0.3, 0.9, 0.9]))[0].tolist() == [0, 1, 0, 0]
 
 
+def test_a_weighted_vote_follows_the_member_that_knows_the_label():
+    np.testing.assert_allclose(ml.vote(MEMBERS, "mean", np.array([[3.0] * 4, [1] * 4]))[0, 0], 0.85)
+    params = ml.Params(jnp.array([[[5.0]], [[-5.0]]]), jnp.zeros((2, 1)))
+    x = np.array([[1.0], [-1.0]])
+    voted = ml.vote(ml.member_probabilities(params, x), "mean", ml.skill(params, x, x))
+    np.testing.assert_allclose(voted, expit(5 * x), atol=1e-5)
+
+
 def test_metrics_match_scikit_learn():
     truth, calls = np.random.default_rng(0).random((2, 60, 9)) < 0.4
     truth[:, 0] = True

@@ -54,10 +54,7 @@ def test_a_pool_names_the_pathways_that_only_it_has(three):
         first=["1.1.1.1", "3.3.3.3", "3.3.3.4"], second=["7.1.1.9", "2.2.2.2"], third=["3.3.3.3"]
     )
     pooled = pathways.predict(three, given, pool="all").calls.filter("present", sample="all")
-    assert pooled["pool_only"].to_list() == [False, False]
-    parts = table(first=["1.1.1.1", "7.1.1.9"], second=["2.2.2.2"])
-    calls = pathways.predict(three, parts, pool="both").calls
-    assert calls.filter("pool_only").select("sample", "pathway").rows() == [("both", "A-PWY")]
+    assert pooled.select("pathway", "pool_only").rows() == [("A-PWY", True), ("B-PWY", False)]
     with pytest.raises(InputError, match="name of its own"):
         pathways.predict(three, given, pool="first")
 

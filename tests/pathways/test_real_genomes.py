@@ -52,6 +52,9 @@ def test_the_default_on_whole_and_half_genomes_and_on_real_files(command, shared
         return pathways.predict(pathways.load(model), enzymes).calls
 
     assert calls("prokka/lactiplanti.gff").equals(calls("prokka/lactiplanti.tsv"))
+    curated = pathways.read_enzymes(shared / "data/pathway/curated/ec.tsv")
+    samples = pathways.predict(pathways.load(model), curated).samples
+    assert samples.filter("unfamiliar")["sample"].to_list() == ["YeastCyc", "AraCyc"]
     fragment = calls("genbank/tca_cycle_ecoli.gbk").filter("present")
     assert "TCA" in fragment["pathway"]
     assert fragment.height < 8
