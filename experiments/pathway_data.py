@@ -4,6 +4,7 @@ import argparse
 import hashlib
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import jax
@@ -89,7 +90,7 @@ def load(args: argparse.Namespace) -> Data:
     test, transfers = None, None
     if args.ec or args.labels:
         found = gather(args.dataset, args.ec, args.labels, args.definitions)
-        name, genomes = str(args.ec), with_genera(found["ecs"], found["labels"], args.genera)
+        name, genomes = Path(args.ec).name, with_genera(found["ecs"], found["labels"], args.genera)
         definitions, transfers = found.get("definitions"), found.get("transfers")
     elif args.dataset == "paprica":
         name, genomes = "paprica's bacteria", paprica.load_paprica(["bacteria"])

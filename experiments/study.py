@@ -124,14 +124,19 @@ def _plot(summary: pl.DataFrame, panels: Sequence[Panel], title: str, path: Path
     figure.suptitle(title, fontsize=9, color="gray", parse_math=False)
     for axes, panel in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
         rows = summary.drop_nulls([panel.x, panel.y])
+        order = summary[panel.by].unique(maintain_order=True).to_list() if panel.by else []
         named = rows[panel.x].dtype == pl.String
         for part in rows.partition_by(panel.by) if panel.by else [rows]:
             label = str(part[panel.by][0]) if panel.by else None
             x, y, error = (part[name].to_list() for name in (panel.x, panel.y, panel.y + "_sd"))
             x = [text.replace("$", r"\$") for text in x] if named else x
-            axes.errorbar(x, y, error, fmt="o" if named else "o-", ms=4, capsize=3, label=label)
+            colour = f"C{order.index(part[panel.by][0])}" if panel.by else None
+            axes.errorbar(
+                x, y, error, color=colour, fmt="o" if named else "o-", ms=4, capsize=3, label=label
+            )
         axes.set(
-            xlabel=None if named else panel.x, ylabel=panel.y.replace("_", " ").replace("f1", "F1")
+            xlabel=None if named else panel.x.replace("_", " "),
+            ylabel=panel.y.replace("_", " ").replace("f1", "F1"),
         )
         axes.grid(alpha=0.25)
         if named:
@@ -140,7 +145,10 @@ def _plot(summary: pl.DataFrame, panels: Sequence[Panel], title: str, path: Path
                 text.set(rotation=40, ha="right", rotation_mode="anchor")
         elif panel.log:
             axes.set_xscale("log")
-        if panel.by:
-            axes.legend(fontsize=8)
+    series = max(
+        (axes.get_legend_handles_labels() for axes in figure.axes), key=lambda s: len(s[0])
+    )
+    if series[0]:
+        figure.legend(*series, loc="outside right upper", fontsize=8, title=panels[0].by)
     with atomic_output(path) as temporary:
         figure.savefig(temporary, dpi=80)
