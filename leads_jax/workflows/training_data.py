@@ -42,8 +42,11 @@ def gather(
     if online and definitions in (None, "gapseq"):
         definitions = fetch(DEFINITIONS)
     if not transfers and dataset != "simulated":
+        beside = Path(definitions).parent / TRANSFERS if definitions else None
         if online or at_hand(TRANSFERS):
             transfers = fetch(TRANSFERS)
+        elif beside and beside.is_file():
+            transfers = beside
         else:
             log.warning(
                 "Retired EC numbers are kept as they are. To update them, run "

@@ -12,8 +12,7 @@ from leads_jax.cli.main import main
 def train(shared, path, *flags):
     folder = shared / "data/pathway/bacteria"
     tables = ["--ec", folder / "train_ec.tsv.gz", "--labels", folder / "train_pathways.tsv.gz"]
-    transfers = ["--transfers", shared / "data/downloads/e2p2_ec_transfers.tsv"]
-    assert main(["pathways", "train", *map(str, [*tables, *transfers, *flags, "--out", path])]) == 0
+    assert main(["pathways", "train", *map(str, [*tables, *flags, "--out", path])]) == 0
     return path
 
 
@@ -43,6 +42,7 @@ def test_the_default_on_whole_and_half_genomes_and_on_real_files(command, shared
     definitions = shared / "data/downloads/gapseq_meta_pwy.tbl"
     model = train(shared, tmp_path / "model", "--definitions", definitions)
     whole = score(command, shared, model, "test_ec", tmp_path / "calls.tsv")
+    assert pathways.load(model).numbering.transfers["1.9.3.1"] == "7.1.1.9"
     assert whole["f1"] > 0.943
     assert whole["macro"] > 0.745
     assert score(command, shared, model, "test_ec_complete50", tmp_path / "calls.tsv")["f1"] > 0.89
