@@ -53,6 +53,10 @@ def with_candidates(
     from leads_jax.workflows.enzyme_genes import candidate_genes
 
     model = go.load(go_model)
+    require(
+        model.settings.method == "ranker",
+        f"{go_model}: only GO's default method can name genes for an enzyme that no gene has",
+    )
     known = pl.col("gene").is_in(model.release.ids.implode()).mean()
     samples = (
         enzymes.genes.group_by("sample").agg(known).filter(pl.col("gene") > 0.5)["sample"].to_list()

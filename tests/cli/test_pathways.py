@@ -7,7 +7,10 @@ import sys
 import polars as pl
 import pytest
 
+from leads_jax import go
 from leads_jax.cli.main import main
+from leads_jax.workflows.enzyme_genes import candidate_genes, gene_enzymes
+from tests.go.world import MODEL, write_world
 
 
 def read(path):
@@ -156,3 +159,24 @@ def test_help_does_not_import_jax():
     script = "import sys; from leads_jax.cli import main; main.build_parser(); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"jax", "polars", "numpy"} & set(modules)
+
+
+def test_a_gaf_is_a_genome_and_a_go_model_names_genes_for_its_missing_enzymes(command, tmp_path):
+    world, model = write_world(tmp_path), go.load(MODEL)
+    had = gene_enzymes(model.release)
+    first, second = had["ec"].unique().sort()[:2]
+    # With the genes of its second enzyme left out, the genome lacks that enzyme.
+    dropped = set(had.filter(ec=second)["gene"])
+    lines = world.earlier.read_text().splitlines(True)
+    kept = (line for line in lines if not dropped & set(line.split("\t")))
+    (tmp_path / "genome.gaf").write_text("".join(kept))
+    (tmp_path / "map.tsv").write_text(f"pathway\tec\nP\t{first}\nP\t{second}\n")
+    train = ["--definitions", tmp_path / "map.tsv", "--method", "rule", "--out", tmp_path / "p"]
+    assert command("pathways", "train", *train)[0] == 0
+    flags = ["--model", tmp_path / "p", "--ontology", world.ontology, "--go-model", MODEL, "--all"]
+    status, out, err = command("pathways", "predict", tmp_path / "genome.gaf", *flags)
+    assert status == 0, err
+    call = read(out.encode()).row(0, named=True)
+    assert (call["sample"], call["ecs_found"], call["ecs_missing"]) == ("genome", first, second)
+    symbols = candidate_genes(model, [second])["symbol"]
+    assert call["candidate_genes"] == f"{second}:{'/'.join(symbols)}"
