@@ -44,7 +44,7 @@ def test_the_elastic_net_matches_scikit_learn(problem):
     x, y = problem
     run = ml.fit(KEY, x, y, replace(EXACT, l1=1.3, ridge=0.7))
     for label in range(6):
-        peer = LogisticRegression(C=0.5, l1_ratio=0.65, solver="saga", tol=1e-8, max_iter=10**4)
+        peer = LogisticRegression(C=0.5, l1_ratio=0.65, solver="saga", tol=1e-6, max_iter=10**4)
         peer.fit(x, y[:, label])
         np.testing.assert_allclose(run.params.weights[0, label], peer.coef_[0], atol=5e-3)
         assert run.params.intercepts[0, label] == pytest.approx(peer.intercept_[0], abs=5e-3)

@@ -55,6 +55,7 @@ def test_the_default_on_whole_and_half_genomes_and_on_real_files(command, shared
     curated = pathways.read_enzymes(shared / "data/pathway/curated/ec.tsv")
     samples = pathways.predict(pathways.load(model), curated).samples
     assert samples.filter("unfamiliar")["sample"].to_list() == ["YeastCyc", "AraCyc"]
-    fragment = calls("genbank/tca_cycle_ecoli.gbk").filter("present")
-    assert "TCA" in fragment["pathway"]
+    fragment = calls("genbank/tca_cycle_ecoli.gbk")
+    assert set(fragment["source"]) == {"definition"}
+    assert "PWY-5084" in fragment.filter("present")["pathway"]
     assert fragment.height < 8
