@@ -12,13 +12,11 @@ def add_commands(commands: "argparse._SubParsersAction") -> None:
 
 
 def _info(args: argparse.Namespace) -> None:
-    import hashlib
-
+    from leads_jax.formats.digest import file_sha256
     from leads_jax.formats.model_file import load_model
 
     model = load_model(args.model)
-    with open(args.model, "rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    digest = file_sha256(args.model)
     facts = {"kind": model.kind, "format version": model.version, "sha256": digest}
     print(*_lines(facts | model.meta.get("summary", {})), sep="\n")
 

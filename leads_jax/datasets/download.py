@@ -1,6 +1,5 @@
 """Files fetched on demand: checked by hash, kept in the cache, and shown with their licence."""
 
-import hashlib
 import logging
 import os
 from importlib.resources import files
@@ -10,6 +9,7 @@ from typing import NamedTuple
 from leads_jax import __version__
 from leads_jax.errors import InputError, LeadsError, require
 from leads_jax.formats.cache import cache_folder
+from leads_jax.formats.digest import file_sha256
 from leads_jax.formats.output import atomic_output
 
 log = logging.getLogger(__name__)
@@ -115,5 +115,4 @@ def _retrieve(url: str, path: Path, sha256: str | None) -> None:
 def _is_sound(path: Path, sha256: str | None) -> bool:
     if not os.path.isfile(path) or not path.stat().st_size:
         return False
-    with path.open("rb") as file:
-        return sha256 is None or hashlib.file_digest(file, "sha256").hexdigest() == sha256
+    return sha256 is None or file_sha256(path) == sha256

@@ -1,6 +1,5 @@
 """A trained pathway model, and its file."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from leads_jax.errors import InputError
+from leads_jax.formats.digest import file_sha256
 from leads_jax.formats.model_file import load_model, save_model
 from leads_jax.formats.text import FilePath
 from leads_jax.multilabel.ensemble import Vote
@@ -65,10 +65,7 @@ class Model:
 
     def sha256(self) -> str | None:
         """The hash of the file that the model was loaded from."""
-        if not self.path:
-            return None
-        with self.path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        return file_sha256(self.path) if self.path else None
 
 
 _PARTS: dict[str, Any] = {

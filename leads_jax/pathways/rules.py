@@ -9,7 +9,7 @@ from leads_jax.pathways.evidence import Evidence, Examiner, as_features
 from leads_jax.pathways.simulator import prevalence, simulate_genomes
 
 THRESHOLD = 0.4
-"""It gives the best F1 on simulated genomes."""
+"""On simulated genomes its F1 is within 0.002 of the best, which is at 0.35."""
 _GENOMES, _BLOCK = 768, 256
 _WIDTH, _STEPS, _DECAY = 16, 1500, 0.1
 

@@ -1,6 +1,5 @@
 """What a pathway model is trained on: a named data set or the user's files, with their sources."""
 
-import hashlib
 import logging
 import os
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +11,7 @@ from leads_jax.datasets.download import at_hand, fetch, manifest
 from leads_jax.errors import require
 from leads_jax.formats.counts import read_ec_table, read_label_table
 from leads_jax.formats.definitions import read_definitions, read_equations, read_transfers
+from leads_jax.formats.digest import file_sha256
 from leads_jax.formats.text import FilePath
 from leads_jax.formats.vectors import read_ec_vectors
 
@@ -97,8 +97,7 @@ def describe(path: FilePath) -> str:
     """A file's name and hash, and its address and licence if it is a known download."""
     if not os.path.isfile(path):
         return "a stream"
-    with open(path, "rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    digest = file_sha256(path)
     for entry in manifest().values():
         if entry.sha256 == digest:
             return f"{entry.url} ({entry.licence})"
