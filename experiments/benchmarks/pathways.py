@@ -33,6 +33,8 @@ def tables(folder: Path, part: str) -> tuple[Any, Any]:
 
 
 def ours(folder: Path, preset: str, **changes: Any) -> Figures:
+    import optax  # noqa: F401  Neither side's time includes imports.
+
     from leads_jax import multilabel, pathways
     from leads_jax.workflows.training_data import gather
 

@@ -1,6 +1,7 @@
 """What every command and experiment shares: messages, progress, exit codes, compilation cache."""
 
 import argparse
+import atexit
 import gc
 import hashlib
 import io
@@ -29,6 +30,7 @@ class Parser(argparse.ArgumentParser):
 def run(job: Callable[[], object]) -> int:
     """Run `job` with messages on standard error, and return the exit status."""
     gc.set_threshold(100_000)  # Collecting every 700 objects takes a tenth of the start-up.
+    atexit.register(gc.freeze)  # And the collections on the way out, a fifth of a short command.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     log = logging.getLogger("leads_jax")

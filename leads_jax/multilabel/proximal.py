@@ -1,12 +1,14 @@
 """An optax transformation whose fixed points are the minimisers of Eq. 4.1."""
 
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import jax.numpy as jnp
-import optax
 from jaxtyping import Array, ArrayLike, Float
 
 from leads_jax.multilabel.objective import Params, Penalty
+
+if TYPE_CHECKING:
+    import optax
 
 _FORGETTING = 0.03
 _FEATURE_FLOOR = 0.7  # Keeps a rare feature's step near a common one's.
@@ -15,11 +17,9 @@ _LABELS_SAMPLED = 128
 _TINY = 1e-12
 
 
-class Proximal(optax.GradientTransformationExtraArgs):
-    """Marks an optimiser that applies the penalty itself, from `update(..., penalty=)`."""
-
-
 class ProximalState(NamedTuple):
+    """It marks an optimiser that applies the penalty itself, from `update(..., penalty=)`."""
+
     steps: Array
     by_label: Float[Array, "labels 1"]
     by_feature: Float[Array, "1 features"]
@@ -49,7 +49,9 @@ def shrink(target: Array, steps: Array, least: Array, penalty: Penalty, current:
     return jnp.where(excess > 0, target / (1 + metric * (penalty.ridge + penalty.l21 / new)), 0)
 
 
-def proximal(learning_rate: ArrayLike, growth: ArrayLike = 0.0) -> Proximal:
+def proximal(
+    learning_rate: ArrayLike, growth: ArrayLike = 0.0
+) -> "optax.GradientTransformationExtraArgs":
     """Preconditioned proximal gradient descent on `Params`, with exact zeros.
 
     The gradient's second moment is kept per label and per feature, not per weight, so that a
@@ -57,6 +59,7 @@ def proximal(learning_rate: ArrayLike, growth: ArrayLike = 0.0) -> Proximal:
     that matter get large within an epoch while the rest stay quiet. A weight with a penalty
     factor f steps 1/f times faster.
     """
+    import optax  # Slow to import, and prediction does without it.
 
     rate = jnp.asarray(learning_rate)
 
@@ -98,4 +101,4 @@ def proximal(learning_rate: ArrayLike, growth: ArrayLike = 0.0) -> Proximal:
         new_state = ProximalState(count, by_label, by_feature, by_intercept)
         return Params(weights - params.weights, intercepts), new_state
 
-    return Proximal(init, update)
+    return optax.GradientTransformationExtraArgs(init, update)

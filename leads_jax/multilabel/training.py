@@ -2,16 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-import optax
 from jaxtyping import Array, ArrayLike, Float, PRNGKeyArray
 
 from leads_jax.arrays.bits import random_uniform
 from leads_jax.multilabel.objective import Params, Penalty, logistic_loss, logits, penalty_value
-from leads_jax.multilabel.proximal import Proximal
+from leads_jax.multilabel.proximal import ProximalState
+
+if TYPE_CHECKING:
+    import optax
 
 SMOOTHING = 1e-3
 _DISTINCT: dict[str, Any] = {"unique_indices": True, "mode": "promise_in_bounds"}
@@ -39,12 +41,12 @@ class Info(NamedTuple):
     """The mean loss of a sample in the batch, summed over labels, before the step."""
 
 
-Optimizer = Callable[..., optax.GradientTransformation]
+Optimizer = Callable[..., "optax.GradientTransformation"]
 """A function of the learning rate, such as `optax.adam`."""
 
 
 def init(
-    optimizer: optax.GradientTransformation, members: int, features: int, frequencies: Array
+    optimizer: "optax.GradientTransformation", members: int, features: int, frequencies: Array
 ) -> State:
     """Members that predict each label's frequency, which must lie strictly between 0 and 1."""
     intercepts = jnp.tile(jax.scipy.special.logit(frequencies), (members, 1))
@@ -57,7 +59,7 @@ def step(
     state: State,
     batch: Batch,
     *,
-    optimizer: optax.GradientTransformation,
+    optimizer: "optax.GradientTransformation",
     penalty: Penalty,
     samples: ArrayLike,
     labels: int | None = None,
@@ -73,7 +75,7 @@ def step(
     def descend(state: State, batch: Batch, penalty: Penalty, drawn: ArrayLike = 1.0) -> Any:
         real = batch.mask.sum()
         shares = batch.mask / jnp.where(real > 0, real, 1)
-        extra = {"penalty": penalty} if isinstance(optimizer, Proximal) else {}
+        extra = {"penalty": penalty} if isinstance(state.optimizer, ProximalState) else {}
 
         def loss(params: Params) -> tuple[Array, Array]:
             cells = logistic_loss(logits(params, batch.x), batch.y)
@@ -82,7 +84,7 @@ def step(
 
         grads, fit = jax.grad(loss, has_aux=True)(state.params)
         updates, moments = optimizer.update(grads, state.optimizer, state.params, **extra)
-        new = State(optax.apply_updates(state.params, updates), moments)  # type: ignore[arg-type]
+        new = State(jax.tree.map(jnp.add, state.params, updates), moments)
         return jax.tree.map(lambda a, b: jnp.where(real > 0, a, b), new, state), Info(fit)
 
     def descend_some(state: State, batch: Batch, drawn: Array) -> tuple[State, Info]:

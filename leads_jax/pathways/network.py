@@ -8,7 +8,6 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
-import optax
 from jaxtyping import Array
 
 from leads_jax.arrays.padding import round_up
@@ -123,6 +122,8 @@ def _in_chunks(network: Network, features: Array) -> Array:
 
 @partial(jax.jit, static_argnames="steps")
 def _descend(start: Network, standard: Array, batches: Array, decay: float, steps: int) -> Network:
+    import optax  # Slow to import, and prediction does without it.
+
     optimizer = optax.adamw(
         optax.cosine_decay_schedule(_LEARNING_RATE, steps), b2=0.99, weight_decay=decay
     )
