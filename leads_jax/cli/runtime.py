@@ -31,6 +31,8 @@ def run(job: Callable[[], object]) -> int:
     """Run `job` with messages on standard error, and return the exit status."""
     gc.set_threshold(100_000)  # Collecting every 700 objects takes a tenth of the start-up.
     atexit.register(gc.freeze)  # And the collections on the way out, a fifth of a short command.
+    # OpenBLAS's idle threads otherwise spin, on the cores that JAX and our own threads need.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "12")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     log = logging.getLogger("leads_jax")

@@ -46,6 +46,14 @@ def unit_rows(matrix: csr_array) -> csr_array:
     return scale_rows(matrix, np.maximum(matrix.power(2).sum(axis=1), 1e-12) ** -0.5)
 
 
+def dense_product(left: csr_array, right: csr_array, out: np.ndarray) -> np.ndarray:
+    """`left @ right`, in half the time of a sparse product: repeated cells are summed in `out`."""
+    parts = right[left.indices]
+    parts.data *= np.repeat(left.data, np.diff(parts.indptr))
+    rows = csr_array((parts.data, parts.indices, parts.indptr[left.indptr]), out.shape)
+    return rows.toarray(out=out)
+
+
 def top_of_rows(matrix: csr_array, count: int) -> csr_array:
     """Keep the `count` largest stored entries of each row."""
     matrix = matrix.copy()
@@ -60,15 +68,22 @@ def best_by_aspect(
     scores: np.ndarray, aspects: np.ndarray, count: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each row's `count` best columns of every aspect, best first, and each place's rank from 0."""
-    import jax  # Reading and comparing releases needs none of it.
-
     found, places = [], []
     for aspect in np.unique(aspects):
         columns = np.flatnonzero(aspects == aspect)
         places.append(np.arange(min(count, len(columns))))
-        best = jax.lax.top_k(scores.take(columns, axis=1), len(places[-1]))[1]
-        found.append(columns[np.asarray(best)])
+        found.append(columns[_best_columns(scores.take(columns, axis=1), len(places[-1]))])
     return np.concatenate(found, axis=1), np.concatenate(places)
+
+
+def _best_columns(scores: np.ndarray, count: int) -> np.ndarray:
+    """Of equal scores, the first. Each is packed with its column into one integer, to sort by."""
+    bits = scores.astype(np.float32, copy=False).view(np.int32)
+    # As integers, negative floats are in reverse order; the `~` then puts the largest first.
+    keys = np.left_shift(~(bits ^ ((bits >> 31) & 0x7FFFFFFF)), 32, dtype=np.int64)
+    keys |= np.arange(scores.shape[1])
+    keys.partition(count - 1)
+    return np.sort(keys[:, :count]).astype(np.int32)
 
 
 def blocks(size: int, length: int) -> Iterator[slice]:

@@ -16,7 +16,7 @@ from leads_jax.multilabel.ensemble import member_logits
 from leads_jax.multilabel.objective import Params
 from leads_jax.pathways import network
 from leads_jax.pathways.degrade import Degrader, Kind
-from leads_jax.pathways.evidence import Examiner, as_features
+from leads_jax.pathways.evidence import Evidence, Examiner, as_features
 from leads_jax.pathways.relatives import Relatives, Resemblance, pattern_codes, poll
 
 SPECIALISTS = (Kind.CLEAN, Kind.INCOMPLETE, Kind.FOREIGN)
@@ -55,13 +55,15 @@ class Clues:
         codes: np.ndarray,
         examiner: Examiner,
     ) -> None:
-        self.relatives, self._examiner = relatives, examiner
+        self.relatives, self.examiner = relatives, examiner
         self._extend = examiner.touched(touched)
         self._params, self._codes = jax.device_put((params, codes))
         self._frequencies = ((codes & 1).sum(0, np.uint16) / len(codes)).astype(np.float32)
         self._shares = (examiner.own / np.maximum(examiner.own.sum(1), 1)[:, None]).tocsr()
 
-    def __call__(self, x: np.ndarray, like: Resemblance, told: np.ndarray) -> list[np.ndarray]:
+    def __call__(
+        self, x: np.ndarray, like: Resemblance, seen: Evidence, told: np.ndarray
+    ) -> list[np.ndarray]:
         """Arrays that broadcast to (pathways, samples), the members' logits first.
 
         `told` is each sample's completeness, or NaN.
@@ -70,7 +72,7 @@ class Clues:
         columns, size = np.ascontiguousarray(x.T), np.maximum(x.sum(1), 1)
         typical = self.relatives.typical_ecs(like)
         shared = columns * typical
-        asked = pattern_codes(self._examiner.own, x)
+        asked = pattern_codes(self.examiner.own, x)
         near, wide, agree, all_agree, deny, all_deny = poll(self._codes, like, asked)
         return [
             *np.asarray(logits),
@@ -81,7 +83,7 @@ class Clues:
             np.sqrt(agree + deny),
             np.sqrt(all_agree + all_deny),
             _odds(self._frequencies, 1 - self._frequencies, 1e-4)[:, None],
-            *as_features(self._examiner(columns)),
+            *as_features(seen),
             self._shares @ (columns - shared),  # Own ECs that the relatives lack,
             self._shares @ (typical - shared),  # and those that only the relatives have.
             np.sqrt(np.maximum(1 - like.similarity, 0)),
@@ -110,7 +112,7 @@ def fit_joiner(
             truth = np.maximum(y[block].toarray(), y[partners].toarray()).T
             told = np.minimum(kept + rng.normal(0, 0.04, _BLOCK), 1, dtype=np.float32)
             told[rng.random(_BLOCK) > _TOLD] = np.nan
-            features = clues(x, clues.relatives.compare(x), told)
+            features = clues(x, clues.relatives.compare(x), clues.examiner(x.T), told)
             # Most cells are plain to every expert, and the network needs few of those.
             surprise = sum(np.abs(1 / (1 + np.exp(-features[at])) - truth) for at in (member, 3))
             part = network.draw_cells(rng, features, truth, np.minimum(0.01 + surprise, 1) * weight)

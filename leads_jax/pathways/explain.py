@@ -7,8 +7,6 @@ from scipy import sparse
 from leads_jax.pathways.catalogue import Catalogue
 from leads_jax.pathways.relatives import salts
 
-MARKS = ("none", "supported", "context", "contradicted")
-
 
 class Explainer:
     def __init__(self, catalogue: Catalogue) -> None:

@@ -44,15 +44,15 @@ def probabilities(
 ) -> np.ndarray:
     """The probability of each cell, or 0 where not `wanted`. The features broadcast together."""
     shape = np.broadcast_shapes(*(feature.shape for feature in features))
-    cells = ... if wanted is None else wanted
+    cells = slice(None) if wanted is None else np.flatnonzero(wanted)
     count = math.prod(shape) if wanted is None else int(wanted.sum())
     # Few lengths, so that few programs are compiled.
     chunks = round_up(count // _CHUNK + 1, 1 << max((count // _CHUNK).bit_length() - 2, 0))
     table = np.zeros((len(features), chunks * _CHUNK), np.float32)
     for row, feature in zip(table, features, strict=True):
-        row[:count] = np.broadcast_to(feature, shape)[cells].ravel()
-    found, result = np.asarray(_in_chunks(network, table))[:count], np.zeros(shape, np.float32)
-    result[cells] = found.reshape(shape) if wanted is None else found
+        row[:count] = np.broadcast_to(feature, shape).ravel()[cells]
+    result = np.zeros(shape, np.float32)
+    result.ravel()[cells] = np.asarray(_in_chunks(network, table))[:count]
     return result
 
 
@@ -60,10 +60,10 @@ def draw_cells(
     rng: np.random.Generator, features: Sequence[np.ndarray], truth: np.ndarray, chance: np.ndarray
 ) -> Cells:
     """Keep each cell with its `chance`, weighted so that the loss is unbiased."""
-    kept = np.nonzero(rng.random(truth.shape, np.float32) < chance)
-    columns = [np.broadcast_to(feature, truth.shape)[kept] for feature in features]
-    weights = 1 / np.minimum(chance[kept], 1)
-    return Cells(np.stack(columns, 1, dtype=np.float32), truth[kept], weights)
+    kept = np.flatnonzero(rng.random(truth.shape, np.float32) < chance)
+    columns = [np.broadcast_to(feature, truth.shape).ravel()[kept] for feature in features]
+    weights = 1 / np.minimum(chance.ravel()[kept], 1)
+    return Cells(np.stack(columns, 1, dtype=np.float32), truth.ravel()[kept], weights)
 
 
 def fit_network(

@@ -78,8 +78,11 @@ def _move(
     values: sparse.csr_array, pairs: list[tuple[int, str]], columns: list[str]
 ) -> sparse.csr_array:
     place = {name: at for at, name in enumerate(columns)}
-    ends = np.array([(at, place[name]) for at, name in pairs], np.int32).reshape(-1, 2).T
-    moves = (np.ones(len(pairs), np.float32), tuple(ends))
-    moved = values @ sparse.csr_array(moves, (values.shape[1], len(columns)))
-    moved.sort_indices()
+    old, new = np.array([(at, place[name]) for at, name in pairs], np.int32).reshape(-1, 2).T
+    part = sparse.csr_array(values, dtype=np.float32)[:, old]
+    moved = sparse.csr_array(
+        (part.data, new[part.indices], part.indptr), (values.shape[0], len(columns))
+    )
+    moved.sum_duplicates()
+    moved.eliminate_zeros()
     return moved

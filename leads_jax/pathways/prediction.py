@@ -13,7 +13,7 @@ from leads_jax.errors import require
 from leads_jax.formats.enzymes import Enzymes
 from leads_jax.formats.matrix import CountTable
 from leads_jax.formats.names import some
-from leads_jax.pathways.explain import MARKS, Explainer
+from leads_jax.pathways.explain import Explainer
 from leads_jax.pathways.model import Model
 from leads_jax.pathways.samples import Samples, prepare
 from leads_jax.pathways.scoring import SOURCES, Scorer, Scores
@@ -150,7 +150,8 @@ def _calls(
     at = rows, columns = np.nonzero(listed & (samples["ecs_known"].to_numpy() > 0)[:, None])
     reasons = explain(np.ascontiguousarray(block.counts.T), rows, columns, block.genes)
     has_own = reasons["ecs_found"].is_not_null().to_numpy()
-    marks = np.select([present[at] & ~has_own, against[at], has_own], [2, 3, 1], 0)
+    marks = {"context": present[at] & ~has_own, "contradicted": against[at], "supported": has_own}
+    first_mark = np.select(list(marks.values()), range(len(marks)), len(marks))
     defined, named = reasons["coverage"].is_not_null(), explain.names[columns]
     table = {
         "sample": samples["sample"].gather(rows),
@@ -160,7 +161,7 @@ def _calls(
         "name": named["name"],
         "class": named["class"],
         "source": pl.Series(SOURCES).gather(scores.source[at]),
-        "evidence": pl.Series(MARKS).gather(marks).set(~defined, None),
+        "evidence": pl.Series([*marks, "none"]).gather(first_mark).set(~defined, None),
         "threshold": block.thresholds[at],
         "disagreement": scores.disagreement[at].round(3),
         **reasons.to_dict(),

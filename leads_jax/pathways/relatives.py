@@ -47,7 +47,7 @@ class Relatives:
     def typical_ecs(self, like: Resemblance) -> np.ndarray:
         """(ECs, samples): the share of each sample's nearest genomes that have each EC."""
         weights = _weights(like.cosines[:, :16], _NEAR)
-        return np.einsum("nk,nke->en", weights, self.profiles[like.rows[:, :16]], order="C")
+        return np.einsum("nk,nke->ne", weights, self.profiles[like.rows[:, :16]]).T.copy()
 
 
 def pack(x: sparse.csr_array) -> np.ndarray:

@@ -35,23 +35,24 @@ class Rules:
             catalogue.superpathways[:, None].astype(np.float32),
         ]
 
-    def probabilities(self, judge: network.Network, counts: np.ndarray) -> np.ndarray:
+    def probabilities(
+        self, judge: network.Network, counts: np.ndarray, seen: Evidence
+    ) -> np.ndarray:
         """(pathways, samples), from the catalogue's (ECs, samples). No enzyme means no pathway."""
-        features = self._features(counts)
+        features = self._features(counts, seen)
         return network.probabilities(judge, features, features[0] > 0)
 
     def fit(self, rng: np.random.Generator) -> network.Network:
         parts = []
         for _ in range(_GENOMES // _BLOCK):
             counts, truth = simulate_genomes(rng, self.catalogue, _BLOCK, self.golden)
-            features = self._features(counts)
+            features = self._features(counts, self.examiner(counts))
             chance = np.where(truth, 1, np.maximum(features[0] ** 2, 0.1)) * (features[0] > 0)
             parts.append(network.draw_cells(rng, features, truth, chance))
         return network.fit_network(rng, parts, 0, _WIDTH, _STEPS, _DECAY)
 
-    def _features(self, counts: np.ndarray) -> list[np.ndarray]:
+    def _features(self, counts: np.ndarray, evidence: Evidence) -> list[np.ndarray]:
         found = (counts > 0).astype(np.float32)
-        evidence = self.examiner(found)
         share = self._members @ found / np.maximum(self._lengths, 1)
         expected = self.expected(evidence)
         if self.golden:
@@ -85,21 +86,26 @@ class Rules:
         odds = prior + 1.5 * hits - 1.6 * (self._lengths - hits)
         rows, ecs = members.nonzero()
         by_pathway = sparse.csr_array((members.data, np.arange(len(rows)), members.indptr))
-        seen, chance = found[ecs], None
+        # An EC's likelihood ratio is 1 / (1 + pull × the chance that no other pathway gives it).
+        pull, chance = np.float32(0.74 / 0.2) - found * np.float32(0.74 / 0.2 + 0.74 / 0.8), None
         for _ in range(2):
             new = base * np.float32(0.97) / (1 + np.exp(-np.clip(odds, -15, 15)))
             chance = new if chance is None else (chance + new) / 2
-            unexplained = np.exp(members.T @ np.log1p(-chance))[ecs] / (1 - chance)[rows]
-            anyway = 0.8 - 0.74 * unexplained
-            odds = prior + by_pathway @ np.log((0.2 + 0.6 * seen) / np.abs(1 - seen - anyway))
+            absent = 1 - chance
+            ratios = (pull * np.exp(members.T @ np.log(absent)))[ecs]
+            ratios /= absent[rows]
+            ratios += 1
+            odds = prior - by_pathway @ np.log(ratios, out=ratios)
         return np.clip(odds, -8, 8)
 
     def expected(self, evidence: Evidence) -> np.ndarray:
         """The chance that each pathway's range includes the sample, whose lineage is inferred."""
         ranges = self.catalogue.ranges.astype(np.float32)
-        support = evidence.coverage**3 * np.minimum(evidence.distinctive, 2)
+        support = (
+            np.square(evidence.coverage) * evidence.coverage * np.minimum(evidence.distinctive, 2)
+        )
         inside, total, part = ranges @ support, support.sum(0), ranges.mean(1, keepdims=True)
         # The log likelihood, if a pathway is a fifth as likely out of range as in it.
         fit = inside * np.log(np.float32(5)) - total * np.log1p(4 * part)
-        belief = np.exp((fit - fit.max(0)) / 2)
+        belief = np.exp(np.maximum(fit - fit.max(0), -80) / 2)  # Subnormal numbers are slow.
         return ranges.T @ (belief / belief.sum(0))

@@ -34,7 +34,10 @@ def fit(
 
     low, high = np.quantile(scores[labels], [0.5, 0.9])
     knots = np.array([low - _REACH, low, high, high + _REACH])
-    design, offsets = _design(knots, scores, genes), -np.log(kept)
+    design = np.column_stack([np.ones(len(scores)), *_ramps(knots, scores), genes])
+    # The optimiser needs far fewer steps with the intercept out of the other columns.
+    centre, offsets = np.append(0, design[labels, 1:].mean(axis=0)), -np.log(kept)
+    design -= centre
 
     def loss(values: np.ndarray) -> tuple[float, np.ndarray]:
         logits, of_genes = design @ values + offsets, values * (np.arange(len(values)) > 3)
@@ -43,7 +46,9 @@ def fit(
 
     start = np.array([-4, 1, 1, 1] + [0] * genes.shape[1], float)
     bounds = [(None, None)] + [(0.1, 2)] * 3 + [(None, None)] * genes.shape[1]
-    return Calibration(knots, minimize(loss, start, jac=True, bounds=bounds).x)
+    found = minimize(loss, start, jac=True, bounds=bounds).x
+    found[0] -= centre @ found
+    return Calibration(knots, found)
 
 
 def chances(
@@ -52,10 +57,11 @@ def chances(
     genes: Float[np.ndarray, "*n features"],
 ) -> Float[np.ndarray, "*n"]:
     """From 1e-12 to just under one."""
-    logits = _design(calibration.knots, scores, genes) @ calibration.coefficients
+    (intercept, *slopes), of_genes = np.split(calibration.coefficients, [4])
+    logits = intercept + np.einsum("...f,f", genes, of_genes.astype(genes.dtype))
+    logits += sum(map(np.multiply, slopes, _ramps(calibration.knots, scores)))
     return expit(logits.clip(-27, 15))
 
 
-def _design(knots: np.ndarray, scores: np.ndarray, genes: np.ndarray) -> np.ndarray:
-    ramps = [scores.clip(*ends) - knots[1].clip(*ends) for ends in pairwise(knots)]
-    return np.concatenate([np.stack([np.ones_like(scores), *ramps], axis=-1), genes], axis=-1)
+def _ramps(knots: np.ndarray, scores: np.ndarray) -> list[np.ndarray]:
+    return [scores.clip(*ends) - knots[1].clip(*ends) for ends in pairwise(knots)]

@@ -16,7 +16,7 @@ from leads_jax.go.methods.features import GENE_FEATURES, Features, prepare
 from leads_jax.go.methods.interface import Hooks, Parameters, Request, Scorer
 from leads_jax.go.release import Release
 from leads_jax.go.settings import Settings
-from leads_jax.go.sparse import best_by_aspect, over_genes, without
+from leads_jax.go.sparse import best_by_aspect, dense_product, over_genes, without
 from leads_jax.go.splits import hold_out
 
 SHORTLIST = 128
@@ -192,18 +192,26 @@ def _lists(
 def _shortlist(
     features: Features, query: Release, terms: np.ndarray, genes: slice, length: int
 ) -> Shortlist:
-    signals = {name: left[genes] @ right for name, (left, right) in features.signals.items()}
-    size = genes.stop - genes.start
+    size, aspects = genes.stop - genes.start, query.ontology.aspects[terms]
     first = np.tile(np.float32(2e-3) * features.terms[:, 0], (size, 1))
-    dense = np.empty_like(first)
+    scratch = np.empty_like(first)
+
+    def signal(name: str, weight: float = 1) -> np.ndarray:
+        left, right = features.signals[name]
+        return dense_product(left[genes] * weight, right, scratch)
+
     for name, weight in _RETRIEVAL.items():
-        first += (signals[name] * weight).toarray(out=dense)
+        first += signal(name, weight)
     first[query.implied[genes][:, terms].nonzero()] = -np.inf
-    aspects = query.ontology.aspects[terms]
     columns, places = best_by_aspect(first, aspects, length)
     cells = columns + len(terms) * np.arange(size)[:, None]
-    pairs = np.stack([signal.toarray(out=dense).take(cells) for signal in signals.values()], -1)
-    pairs = np.arcsinh(np.float32(30) * pairs)
-    of_genes = np.take_along_axis(features.genes[genes], aspects[columns][..., None], axis=1)
-    rows = np.concatenate([of_genes, pairs, features.terms[columns]], axis=2)
-    return Shortlist(first, columns, places, rows)
+    pairs = np.empty((len(features.signals), *cells.shape), np.float32)
+    for name, row in zip(features.signals, pairs, strict=True):
+        signal(name, 30).take(cells, out=row, mode="clip")
+    parts = (
+        features.genes[genes].take(aspects[columns[0]], axis=1),
+        np.arcsinh(pairs, out=pairs).transpose(1, 2, 0),
+        features.terms.take(columns, axis=0),
+    )
+    rows = np.empty((*cells.shape, sum(part.shape[2] for part in parts)), np.float32)
+    return Shortlist(first, columns, places, np.concatenate(parts, axis=2, out=rows))
