@@ -35,7 +35,7 @@ class Data:
     transfers: pl.DataFrame | None
 
     def __post_init__(self) -> None:
-        self.problem, numbering = as_arrays(self.train.ecs, self.train.labels, None, self.transfers)
+        self.problem, numbering = as_arrays(self.train.ecs, self.train.labels, self.transfers)
         self.x, self.y = self.problem.counts.sign().toarray(), self.problem.y.toarray()
         self.test_x = align(numbering.renumber(self.test.ecs), self.problem.ecs).sign().toarray()
         # Pathways that no training genome has come last, and count as missed.

@@ -61,14 +61,12 @@ def select(
     return chosen, scores[chosen]
 
 
-def compile_ahead(
-    features: int, x: Callable[[np.ndarray], np.ndarray], y: Any, settings: Settings
+def compile_scoring(
+    params: Params, x: Callable[[np.ndarray], np.ndarray], y: Any, settings: Settings
 ) -> None:
-    """Score one block with a blank model, so that `select` finds its program compiled."""
+    """Score one block, so that `select` finds its program compiled."""
     if settings.acquisition not in ("full", "random"):
-        shape = (settings.members, y.shape[1], features)
-        blank = Params(np.zeros(shape, np.float32), np.zeros(shape[:2], np.float32))  # type: ignore[arg-type]
-        score, most = _scorer(jax.device_put(blank), x, y, settings)
+        score, most = _scorer(params, x, y, settings)
         score(block_rows(y.shape[0], most)[0])
 
 

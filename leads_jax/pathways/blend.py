@@ -109,6 +109,7 @@ def fit_joiner(
         count = -(-round(len(rows) * min(1, 2 * weight)) // _BLOCK)
         for block in np.resize(rng.permutation(rows), (count, _BLOCK)):
             x, kept, partners = degrade(rng, kind, block)
+            x = x.astype(np.float32)
             truth = np.maximum(y[block].toarray(), y[partners].toarray()).T
             told = np.minimum(kept + rng.normal(0, 0.04, _BLOCK), 1, dtype=np.float32)
             told[rng.random(_BLOCK) > _TOLD] = np.nan

@@ -18,7 +18,7 @@ class Kind(Flag):
 
 class Degraded(NamedTuple):
     x: np.ndarray
-    """(samples, ECs), of 0 and 1."""
+    """(samples, ECs), of booleans."""
     kept: np.ndarray
     """The share of each genome's genes that is left."""
     partners: np.ndarray
@@ -63,4 +63,4 @@ class Degrader:
             extra = self._genes[partners].astype(bool).toarray()
         left = rng.random(genes.nnz, np.float32) < survives if kind else np.ones(genes.nnz, bool)
         x = sparse.csr_array((left, genes.indices, genes.indptr), genes.shape).toarray() | extra
-        return Degraded(x.astype(np.float32), kept, partners)
+        return Degraded(x, kept, partners)

@@ -48,8 +48,13 @@ class Examiner:
 
     def touched(self, pathways: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
         """A function that appends to (samples, ECs) whether each of these rows has any reaction."""
-        reach = self._sums[pathways] @ self._ecs
-        return lambda x: np.hstack([x, (reach @ x.T).T > 0]) if len(pathways) else x
+        reach = (self._sums[pathways] @ self._ecs > 0).astype(np.uint16)
+
+        def extend(x: np.ndarray) -> np.ndarray:
+            found = reach @ x.astype(bool, copy=False).T.astype(np.uint16, order="C")
+            return np.hstack([x, (found > 0).T])
+
+        return extend if len(pathways) else lambda x: x
 
     def __call__(self, counts: np.ndarray) -> Evidence:
         """`counts` is (ECs, samples)."""

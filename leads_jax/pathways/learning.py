@@ -13,8 +13,9 @@ from scipy import sparse
 from leads_jax.errors import require
 from leads_jax.formats.matrix import CountTable
 from leads_jax.multilabel.ensemble import skill
-from leads_jax.multilabel.loop import Run, View, blank_run, fit
+from leads_jax.multilabel.loop import Run, blank_run, fit
 from leads_jax.multilabel.objective import Params
+from leads_jax.multilabel.schedule import View
 from leads_jax.multilabel.settings import Settings
 from leads_jax.pathways.blend import SPECIALISTS, Blend, Clues, encode, fit_joiner
 from leads_jax.pathways.catalogue import Catalogue
@@ -33,6 +34,7 @@ BLEND = Settings(
 """The members of the blend."""
 OWN_FACTOR = 0.05
 """A pathway's own ECs are penalised this much, and step that much faster."""
+MOST_WEIGHTS = 10**9
 _RARE_EC = 1 / 350
 _STRAIN, _GENUS = 0.975, 0.88  # Cosines between genomes.
 _MOST_RELATIVES, _MOST_HELD_OUT = 8000, 1000
@@ -66,7 +68,7 @@ class Problem:
         """The ECs x, then `touched`, then the supplement's Eq. 2.1 features, x E / r."""
         if self.embeddings is None:
             return self._extend(x)
-        return np.hstack([self._extend(x), x @ self.embeddings / len(self.ecs)])
+        return np.hstack([self._extend(x), x.astype("f") @ self.embeddings / len(self.ecs)])
 
     def fold(self, params: Params) -> Params:
         """The model with no embedding features that equals `params`."""
@@ -124,6 +126,8 @@ class Fitter:
         progress: Callable[[int, int], None] | None = None,
         **identity: Any,
     ) -> None:
+        weights = settings.members * len(problem.ecs) * len(problem.pathways)
+        require(weights <= MOST_WEIGHTS, f"{weights:,} weights are over the limit of a billion")
         self.problem, self.settings, self.seed = problem, settings, seed
         self._checkpoint, self._progress = checkpoint, progress
         self._factors = problem.factors()
@@ -133,7 +137,7 @@ class Fitter:
             inputs = {"data": data, "settings": (settings, identity), "seed": seed}
             self._runs = checkpoint.restore(self._runs, inputs)
 
-    def __call__(self, rows: np.ndarray, view: View) -> Run:
+    def __call__(self, rows: np.ndarray, view: View, choose: bool = False) -> Run:
         """Fit the genomes `rows`, of which `view` gives the features."""
         at, fits, problem = self._done, len(self._runs), self.problem
 
@@ -155,16 +159,17 @@ class Fitter:
             callback=save if self._checkpoint else None,
             progress=report,
             resume=self._runs[at] if self._runs[at].rounds else None,
+            choose=choose,
         )
         self._done += 1
         return run._replace(params=problem.fold(run.params))
 
 
-def learn_ensemble(fitter: Fitter, binarise: bool) -> tuple[Learnt, Run]:
+def learn_ensemble(fitter: Fitter, binarise: bool, choose: bool = False) -> tuple[Learnt, Run]:
     problem = fitter.problem
-    x = problem.counts.sign() if binarise else problem.counts
+    x = problem.counts.astype(bool) if binarise else problem.counts
     run = fitter(
-        np.arange(x.shape[0]), lambda rng, member, rows: problem.features(x[rows].toarray())
+        np.arange(x.shape[0]), lambda rng, member, rows: problem.features(x[rows].toarray()), choose
     )
     some = np.random.default_rng(fitter.seed).permutation(x.shape[0])[:2000]
     return replace(_learnt(problem, run.params, some), binarise=binarise), run

@@ -40,7 +40,6 @@ log = logging.getLogger(__name__)
 LEAST_FOR_BLEND = 1000
 """With fewer genomes, too few can be held out to teach the blend's network."""
 VOTES = ("mean", "min", "max", "weighted")
-MOST_WEIGHTS = 10**9
 _FEW_POSITIVES = 10
 
 Embeddings = tuple[list[str], np.ndarray]
@@ -94,28 +93,14 @@ def train(
         settings = settings or (ELASTIC_NET if method == "elastic-net" else None)
         blends = not (settings or counts) and vote == "mean" and len(ecs.samples) >= LEAST_FOR_BLEND
         settings = settings or (BLEND if blends else Settings())
-        weights = settings.members * len(problem.ecs) * len(problem.pathways)
-        require(weights <= MOST_WEIGHTS, f"{weights:,} weights are over the limit of a billion")
         fitter = Fitter(problem, settings, seed, 1 + blends, checkpoint, progress, counts=counts)
         learnt = learn_blend(fitter) if blends else learn_ensemble(fitter, not counts)[0]
-        few = (labels.values > 0).sum(0) < min(_FEW_POSITIVES, len(ecs.samples) / 100)
-        seldom = sorted(
-            {*np.compress(few, labels.columns).tolist(), *set(names) - {*learnt.pathways}}
-        )
         rule: dict[str, Any] = {"vote": vote}
         if vote == "weighted":
             rule = {"vote_weights": weigh_members(problem, learnt)}
-        model = replace(model, learnt=replace(learnt, seldom=seldom, **rule))
-        acquisition = getattr(settings.acquisition, "__name__", settings.acquisition)
-        summary |= {
-            "predictor": "blend" if blends else f"ensemble, {vote} vote",
-            "training genomes": len(problem.samples),
-            "ECs": len(problem.ecs),
-            "pathways learnt": len(problem.pathways),
-            "embedding dimensions": embeddings[1].shape[1] if embeddings else 0,
-            "settings": asdict(replace(settings, acquisition="full"))
-            | {"acquisition": acquisition},
-        }
+        model = replace(model, learnt=replace(learnt, seldom=_seldom(labels, problem), **rule))
+        summary["predictor"] = "blend" if blends else f"ensemble, {vote} vote"
+        summary |= _summary(problem, settings)
     if definitions:
         summary["pathways defined"] = definitions.pathways.height
     model = replace(model, judge=judge.result() if judge else None)
@@ -141,7 +126,7 @@ def select(
     """The genomes worth training on, best first: `sample` and `score`."""
     _check_seed(seed)
     problem, _ = as_arrays(ecs, labels, transfers=transfers)
-    run = learn_ensemble(Fitter(problem, settings, seed, progress=progress), True)[1]
+    run = learn_ensemble(Fitter(problem, settings, seed, progress=progress), True, choose=True)[1]
     kept = int(run.history.labels_kept[-1])
     log.info(
         "Chose %d of %d genomes, which have %d of the %d pathways",
@@ -153,12 +138,30 @@ def select(
 def as_arrays(
     ecs: CountTable,
     labels: CountTable,
-    definitions: Definitions | None = None,
     transfers: pl.DataFrame | None = None,
 ) -> tuple[Problem, Numbering]:
     """The tables as `multilabel.fit` is given them, and the numbering of their ECs."""
-    catalogue, numbering = build_catalogue(definitions, labels.columns, follow_transfers(transfers))
+    catalogue, numbering = build_catalogue(None, labels.columns, follow_transfers(transfers))
     return _problem(ecs, labels, catalogue, numbering, None, least_positives=1), numbering
+
+
+def _seldom(labels: CountTable, problem: Problem) -> list[str]:
+    """The labels that few training genomes have, or too few to learn from."""
+    few = (labels.values > 0).sum(0) < min(_FEW_POSITIVES, len(labels.samples) / 100)
+    return sorted(
+        {*np.compress(few, labels.columns).tolist(), *{*labels.columns} - {*problem.pathways}}
+    )
+
+
+def _summary(problem: Problem, settings: Settings) -> dict[str, Any]:
+    acquisition = getattr(settings.acquisition, "__name__", settings.acquisition)
+    return {
+        "training genomes": len(problem.samples),
+        "ECs": len(problem.ecs),
+        "pathways learnt": len(problem.pathways),
+        "embedding dimensions": 0 if problem.embeddings is None else problem.embeddings.shape[1],
+        "settings": asdict(replace(settings, acquisition="full")) | {"acquisition": acquisition},
+    }
 
 
 def _check_seed(seed: int) -> None:

@@ -112,3 +112,17 @@ run = ml.fit(jax.random.key(0), x, x, ml.settings_for("paper", labels=3, k=2, l2
 assert ((ml.predict(run.params, x) > 0.5) == x).all()
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_fit_that_does_not_choose_gives_the_same_model(problem):
+    whole, short = (ml.fit(KEY, *problem, SMALL, choose=choose) for choose in (True, False))
+    assert_same(whole.params, short.params)
+    assert len(short.chosen) == len(short.scores) == 0
+
+
+def test_boolean_features_give_the_same_fit_as_floats(problem):
+    x, y = problem[0] > 0, problem[1]
+    seen = ml.fit(KEY, lambda rng, member, rows: x[rows], y, SMALL)
+    np.testing.assert_allclose(
+        seen.params.weights, ml.fit(KEY, x, y, SMALL).params.weights, 0, 1e-5
+    )

@@ -1,11 +1,10 @@
 """EASE (Steck, 2019): ridge regression of each term on all the others, in closed form."""
 
-import jax
-import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Float
+from scipy.linalg import lapack
 from scipy.sparse import coo_array, csr_array
 
+from leads_jax.errors import require
 from leads_jax.go.methods.frequency import tie_breaks
 from leads_jax.go.methods.interface import Hooks, Parameters, Request, Scorer
 from leads_jax.go.release import Release
@@ -38,7 +37,7 @@ def weights(annotations: csr_array, exact: int, penalty: float = PENALTY) -> csr
     terms = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
     head = min(exact, len(terms))
     common, rare = annotations[:, terms[:head]], annotations[:, terms[head:]]
-    inverse = np.asarray(_ridge_inverse((common.T @ common).toarray(), penalty))
+    inverse = _ridge_inverse((common.T @ common).toarray(order="C"), penalty)
     rare_by_gene, overlap = rare.T.tocsr(), (rare.T @ common).tocsr()
     curvature = counts[terms[head:], None] + np.float32(penalty)
 
@@ -60,8 +59,11 @@ def weights(annotations: csr_array, exact: int, penalty: float = PENALTY) -> csr
     return coo_array((values, np.array(where, np.int32)), shape=(len(counts),) * 2).tocsr()
 
 
-@jax.jit
-def _ridge_inverse(gram: Float[Array, "n n"], penalty: float) -> Float[Array, "n n"]:
-    identity = jnp.eye(len(gram), dtype=gram.dtype)
-    factor = jax.scipy.linalg.cho_factor(gram + penalty * identity)
-    return jax.scipy.linalg.cho_solve(factor, identity)
+def _ridge_inverse(gram: np.ndarray, penalty: float) -> np.ndarray:
+    """LAPACK's inverse from a Cholesky factor, which takes a third of the work of a solve."""
+    gram[np.diag_indices_from(gram)] += penalty
+    factor, failed = lapack.spotrf(gram.T, overwrite_a=True)
+    require(not failed, "too many genes have just the same terms for EASE's float32 inverse")
+    inverse = lapack.spotri(factor, overwrite_c=True)[0].T
+    inverse += np.tril(inverse, -1).T
+    return inverse
