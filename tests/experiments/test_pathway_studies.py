@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from experiments import pathway, study
+from experiments import STUDIES, pathway, study
 
 
 def data(toy):
@@ -20,21 +20,7 @@ def test_the_experiment_has_both_controls(toy, tmp_path, capsys):
     assert "hamming" in capsys.readouterr().out
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        "selection",
-        "sensitivity",
-        "ensemble_size",
-        "penalty",
-        "noise",
-        "votes",
-        "distribution",
-        "embeddings",
-        "curated",
-        "communities",
-    ],
-)
+@pytest.mark.parametrize("name", STUDIES)
 def test_a_study_writes_its_results_and_resumes(name, toy, tmp_path, capsys):
     module = importlib.import_module(f"experiments.{name}")
     (tmp_path / "vectors").write_text("1.80.1.1 1 2\n2.80.1.1 3 1\n3.80.1.1 0 1\n")
