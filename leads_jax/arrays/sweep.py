@@ -18,18 +18,20 @@ def sweep(fit: Callable[[Value], Result], values: Iterable[Value]) -> list[Resul
     return list(overlapped(fit, values))
 
 
-def overlapped(job: Callable[[Value], Result], values: Iterable[Value]) -> Iterator[Result]:
-    """`map(job, values)`, with two jobs at a time after the first, which compiles.
+def overlapped(
+    job: Callable[[Value], Result], values: Iterable[Value], threads: int = 2
+) -> Iterator[Result]:
+    """`map(job, values)`, with several jobs at a time after the first, which compiles.
 
-    One uses the cores that the other's host work and small operations leave idle.
+    Each uses the cores that the others' host work and small operations leave idle.
     """
     values = iter(values)
     yield from map(job, islice(values, 1))
-    pool, pending = ThreadPoolExecutor(2), deque[Future[Result]]()
+    pool, pending = ThreadPoolExecutor(threads), deque[Future[Result]]()
     try:
         for value in values:
             pending.append(pool.submit(job, value))
-            if len(pending) > 2:
+            if len(pending) > threads:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

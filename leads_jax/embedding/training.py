@@ -158,7 +158,7 @@ def step(
         points = anchor + sign[:, None] * relation
         true = transe.distance(points, answer, settings.norm)
         if shared:
-            false = transe.pairwise_distance(points, negative, settings.norm)
+            false = transe.pairwise_distance(points, negative, settings.norm, _inner)
             losses = transe.softmax_loss(true, false, counted)
             if settings.self_negative:
                 own = transe.distance(points, anchor, settings.norm)
@@ -227,6 +227,17 @@ def epoch(
         )
 
     return jax.lax.scan(advance, state, (keys[1:], batches))
+
+
+def _inner_gradients(inputs: tuple[Array, Array], outer: Array) -> tuple[Array, Array]:
+    """XLA's product with a transposed left side is slow on a CPU, so the small side is turned."""
+    points, targets = inputs
+    turned = jax.lax.optimization_barrier(points.T)
+    return outer @ targets, jax.lax.optimization_barrier(turned @ outer).T
+
+
+_inner = jax.custom_vjp(lambda points, targets: jnp.inner(points, targets))
+_inner.defvjp(lambda *inputs: (jnp.inner(*inputs), inputs), _inner_gradients)
 
 
 def _draws(key: PRNGKeyArray, size: int, settings: Settings) -> tuple[Array, Array]:

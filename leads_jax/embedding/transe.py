@@ -4,6 +4,7 @@ A query is (entity, relation) and asks for a tail. With R relations, relation `r
 inverse of `r`, so that (tail, r + R) asks for a head.
 """
 
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
@@ -46,14 +47,17 @@ def distance(
 
 
 def pairwise_distance(
-    points: Float[Array, "n dim"], targets: Float[Array, "m dim"], norm: int = 2
+    points: Float[Array, "n dim"],
+    targets: Float[Array, "m dim"],
+    norm: int = 2,
+    inner: Callable[[Array, Array], Array] = jnp.inner,
 ) -> Float[Array, "n m"]:
-    """The distance from every point to every target; in L2, one matrix product."""
+    """The distance from every point to every target; in L2, one matrix product, by `inner`."""
     if norm == 1:
         # A point at a time, recomputed for the gradient, or an n × m × dim array is kept.
         return jax.lax.map(jax.checkpoint(lambda point: distance(point, targets, 1)), points)
     lengths = jnp.sum(jnp.square(points), axis=1)[:, None] + jnp.sum(jnp.square(targets), axis=1)
-    return jnp.sqrt(jnp.maximum(lengths + (-2 * points) @ targets.T, _TINY))
+    return jnp.sqrt(jnp.maximum(lengths + inner(-2 * points, targets), _TINY))
 
 
 def margin_loss(

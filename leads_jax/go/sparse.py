@@ -1,14 +1,14 @@
 """The few operations on sparse gene and term matrices that scipy lacks."""
 
 import os
-from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array, diags_array
+
+from leads_jax.arrays.sweep import overlapped
 
 #: Genes scored at once: a block of their scores stays in the processor's cache.
 BLOCK = 128
@@ -93,10 +93,5 @@ def blocks(size: int, length: int) -> Iterator[slice]:
 
 def over_genes(job: Callable[[slice], Result], size: int) -> Iterator[tuple[slice, Result]]:
     """Each `BLOCK` of genes with its result, in order. Threads work a few blocks ahead."""
-    ahead: deque[tuple[slice, Future[Result]]] = deque()
-    with ThreadPoolExecutor(_THREADS) as pool:
-        for genes in blocks(size, BLOCK):
-            ahead.append((genes, pool.submit(job, genes)))
-            while ahead and (len(ahead) > _THREADS or genes.stop == size):
-                done, result = ahead.popleft()
-                yield done, result.result()
+    spans = list(blocks(size, BLOCK))
+    return zip(spans, overlapped(job, spans, _THREADS), strict=True)

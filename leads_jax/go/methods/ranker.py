@@ -5,6 +5,7 @@ from the rest, and the networks are asked which shortlisted terms are among thos
 """
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import NamedTuple
 
@@ -77,8 +78,10 @@ def fit(known: Release, settings: Settings, hooks: Hooks) -> Parameters:
             if hooks.checkpoint:
                 hooks.checkpoint.save(found)
     hooks.progress(sum(FOLDS), sum(FOLDS) + 1)
-    weights = network.fit(found.lists, settings.seed)
-    curve = _calibrated(weights, found, settings.seed)
+    older = network.Lists(*(part[found.ends[0] : found.ends[FOLDS[0] - 1]] for part in found.lists))
+    with ThreadPoolExecutor(2) as pool:  # A network's small steps use one core.
+        weights, blind = pool.map(partial(network.fit, seed=settings.seed), (found.lists, older))
+    curve = _calibrated(weights, blind, *found.sample)
     return {"ease": ease.weights(known.direct, _EXACT_TERMS), **curve._asdict(), **weights}
 
 
@@ -101,11 +104,11 @@ def scorer(parameters: Parameters, known: Release, request: Request) -> Scorer:
     return score
 
 
-def _calibrated(weights: network.Weights, found: Examples, seed: int) -> calibration.Calibration:
-    """Networks are too sure of what they trained on, so use others that know only older folds."""
-    rows, labels, kept = found.sample
-    older = slice(found.ends[0], found.ends[FOLDS[0] - 1])
-    blind = network.fit(network.Lists(*(part[older] for part in found.lists)), seed)
+def _calibrated(
+    weights: network.Weights, blind: network.Weights, *sample: np.ndarray
+) -> calibration.Calibration:
+    """Networks are too sure of what they trained on, so use `blind` ones, of older folds alone."""
+    rows, labels, kept = sample
     scores, wanted = (np.asarray(network.scores(one, rows)) for one in (blind, weights))
     # A softmax leaves each gene's level free, so the two are first brought to the same levels.
     genes = rows[:, :GENE_FEATURES]
