@@ -5,6 +5,7 @@ input is kept. This is not part of CI; each finding becomes a test.
 """
 
 import argparse
+import faulthandler
 import logging
 import random
 import sys
@@ -19,14 +20,17 @@ from leads_jax.errors import InputError
 from leads_jax.formats import counts, definitions, enzymes
 from leads_jax.formats.predictions import read_gene_list, read_predictions
 from leads_jax.formats.triples import read_triples
+from leads_jax.formats.vectors import read_ec_vectors
 from tests.formats import test_annotations, test_counts, test_definitions, test_enzymes, test_obo
 from tests.go.test_ontology import CHAIN
 from tests.go.world import obo
 
-SLOW_SECONDS = 2
+SLOW_SECONDS, STUCK_SECONDS = 2, 20
+LONG_RUNS = 0.03  # The share of pieces that are repeated, to find what takes quadratic time.
 PIECES = [
     *"\t\n\r,;\"'#!|:=%-.*>/ \\\xa0\x0b\x85\ufeffé٣",
     *("\n\n", "//\n", "NA", "-1", "1e999", "9" * 30, "EC:", "1.1.1.1", "GO:0000001", "sample"),
+    *("a", "A", "1.", "EC ", "(", "<", "&", "RXN", " + ", "[", "{"),
 ]
 
 
@@ -58,6 +62,7 @@ def seeds(folder):
         ),
         (read_gene_list, ["gene\ng1\ng2\n", "score→symbol\n1→a\n"]),
         (read_predictions, ["g1→GO:0000001→0.5\ng2→GO:0000002→1\nEND\n"]),
+        (read_ec_vectors, ["2 2\n1.1.1.1 0.5 -1\n2.1.1.1 1e-3 2\n", "ec→a→b\n1.1.1.1→1→2\n"]),
         (read_triples, ["a→r→b\nb→r→c\n", "head,relation,tail,weight\na,r,b,2\n"]),
     ]
 
@@ -68,7 +73,7 @@ def mutate(text, rng):
         start = rng.randint(0, len(text))
         stop = start + rng.choice([0, 0, 1, 1, 5, 30, len(text)])
         piece = rng.choice([rng.choice(PIECES), "", text[start:stop][:60] * 2])
-        repeats = 20_000 if rng.random() < 0.01 else 1
+        repeats = 100_000 // max(len(piece), 1) if rng.random() < LONG_RUNS else 1
         text = text[:start] + piece * repeats + text[stop:]
     return text.encode(rng.choice(["utf-8"] * 8 + ["utf-16", "cp1252"]), "replace")
 
@@ -82,11 +87,13 @@ def main():
     rng, folder = random.Random(args.seed), Path(tempfile.mkdtemp(prefix="leads-jax-fuzz-"))
     cases = [(read, text) for read, texts in seeds(folder) for text in texts]
     findings, runs, path = set(), 0, folder / "input"
+    print(f"If a read is stuck, this ends with its traceback, and its input is {path}")
     end = time.monotonic() + args.seconds
     while time.monotonic() < end:
         read, text = rng.choice(cases)
         path.write_bytes(mutate(text, rng))
         runs, start, finding = runs + 1, time.process_time(), None
+        faulthandler.dump_traceback_later(STUCK_SECONDS, exit=True)
         try:
             read(path)
         except InputError:

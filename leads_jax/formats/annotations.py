@@ -105,8 +105,7 @@ def _parts(
 ) -> Iterator[pl.DataFrame]:
     if layout.kind != "table":
         layout = layout._replace(width=layout.width if layout.header else _WIDEST)
-    cells = {name: pl.lit(None, pl.String) for name in _POSITIONS["gaf"]}
-    cells |= {name: clean(pl.col(f"f{position}")) for name, position in positions.items()}
+    absent = {name: pl.lit(None, pl.String) for name in _POSITIONS["gaf"] if name not in positions}
     last = max(positions.values())
     for text, line in data_blocks(blocks, layout, path):
         part = split_rows(text, line, layout, path)
@@ -115,7 +114,7 @@ def _parts(
             cut = layout.kind in ("gaf", "gpad") and part[-1, f"f{last + 1}"] is None
             if cut or (layout.width > 1 and re.search(r"GO:\d{0,6}$", unfinished)):
                 raise InputError(f"{path}, line {part[-1, 'line']}: the file ends inside a row")
-        yield part.lazy().select("line", **cells).collect()
+        yield clean(part, positions).with_columns(**absent)
 
 
 def _one_species(
@@ -139,7 +138,9 @@ def _sound_rows(rows: pl.DataFrame, kind: str, path: FilePath) -> pl.DataFrame:
     if kind == "table":  # topGO and eggNOG list a gene's terms in one cell.
         listed = pl.col("term").str.extract_all(_TERM)
         rows = rows.with_columns(listed).explode("term", empty_as_null=True)
-    sound = pl.col("gene").is_not_null() & pl.col("term").str.contains(f"^{_TERM}$")
+    terms = rows["term"].unique()
+    terms = terms.filter(terms.str.contains(f"^{_TERM}$")).implode()
+    sound = pl.col("gene").is_not_null() & pl.col("term").is_in(terms)
     faulty = rows["line"].filter(rows.select(~sound.fill_null(False)).to_series())
     if not len(faulty):
         return rows

@@ -231,7 +231,8 @@ def _samples_in_columns(
     strata = [] if stratum is None else [stratum]
     columns = [i for i in range(len(layout.header)) if i not in {label, *text, *strata}]
     require(columns, f"{source.path}: no column of counts")
-    _say_left_out(source, "columns", [layout.header[i] for i in sorted(text) if layout.header[i]])
+    left = [name for i, name in enumerate(layout.header) if name and i in text]
+    _say_left_out(source, "columns", left)
     samples = [unescape(layout.header[i]) for i in columns]
     check_samples(samples, lambda _: f"{source.path}, line {layout.skip}")
     grid = read_grid(source, [label, *strata], columns, least)

@@ -63,4 +63,4 @@ def parse_enzyme(label: str) -> str | None:
 
 def is_enzyme(label: str) -> bool:
     """Whether a label names an enzyme beyond doubt: `1` and `1.1` may be plain numbers."""
-    return not re.fullmatch(r"\d+\.?\d*", label) and parse_enzyme(label) is not None
+    return not re.fullmatch(r"\d++\.?\d*", label) and parse_enzyme(label) is not None

@@ -180,7 +180,10 @@ def _find_separator(lines: list[str]) -> str:
             and (separator == "\t" or separator in "".join(bare[-2:]))
         ):
             counts = {line.count(separator) for line in bare[len(bare) // 2 :] if len(line) < 4000}
-            if separator != ";" or len(counts) <= 1:
+            # Semicolons may be text, where commas split every line alike and they do not.
+            commas = {line.count(",") for line in bare}
+            is_text = found < len(bare) and len(commas) == 1 and 0 not in commas
+            if separator != ";" or (len(counts) <= 1 and not is_text):
                 return separator
     if any("\t" in line for line in bare):
         return "\t"

@@ -66,15 +66,15 @@ def _with_tabs(row: str, line: int, source: Source) -> str:
         row = "\t".join(cell.replace("\t", " ") for cell in split_line(row, separator))
     elif separator != "\t":
         row = row.replace("\t", " ").replace(separator, "\t")
-    fields = row.count("\t") + 1
-    if fields == width:
+    fields, headed = row.count("\t") + 1, len(source.layout.header)
+    if fields == width == headed:
         return row
     cells = row.split("\t")
     if row.startswith("#") and not any(cells[1:]):
         return ""
     named = max((i + 1 for i, name in enumerate(source.layout.header) if name), default=0)
-    if fields < named or "".join(cells[width:]).strip():
-        raise InputError(f"{source.path}, line {line}: {fields} fields, in a table of {width}")
+    if fields < named or "".join(cells[headed:]).strip():
+        raise InputError(f"{source.path}, line {line}: {fields} fields, in a table of {headed}")
     return "\t".join((cells + [""] * width)[:width])
 
 

@@ -77,9 +77,7 @@ def _read_tags(path: FilePath) -> pl.DataFrame:
             start=pl.when(opens).then("line").forward_fill(),
         )
         .with_columns(pl.col("value").str.strip_chars())
-        .with_columns(
-            word=pl.col("value").str.replace(r"^(?:part_of|BFO:0000050)\s+|\s.*", ""),
-        )
+        .with_columns(word=pl.col("value").str.replace(r"^(?:part_of|BFO:0000050)\s+|\s.*", ""))
         .drop("text")
         .collect()
     )
@@ -88,7 +86,8 @@ def _read_tags(path: FilePath) -> pl.DataFrame:
 def _name_terms(tags: pl.DataFrame, path: FilePath) -> pl.DataFrame:
     """Give each line the id of its stanza."""
     require(len(tags), f"{path}: the ontology has no [Term] stanza")
-    ids = tags.filter(pl.col("tag") == "id", pl.col("word") != "")
+    tags = tags.filter(pl.col("tag").ne_missing("id") | (pl.col("word") != ""))
+    ids = tags.filter(pl.col("tag") == "id")
     repeated = ids.filter(~pl.col("word").is_first_distinct())
     for line, term in repeated.select("line", "word").iter_rows():
         raise InputError(f"{path}, line {line}: {term} is defined twice")

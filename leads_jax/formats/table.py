@@ -73,9 +73,8 @@ def read_columns(
 
     Cells are trimmed text, or null where empty. Blank rows and comments are left out.
     """
-    names = {name: clean(pl.col(f"f{position}")) for name, position in columns.items()}
     return pl.concat(
-        split_rows(text, line, layout, path).select("line", **names)
+        clean(split_rows(text, line, layout, path), columns)
         for text, line in data_blocks(blocks, layout, path)
     )
 
@@ -148,16 +147,29 @@ def split_rows(text: str, line: int, layout: Layout, path: FilePath) -> pl.DataF
     return rows
 
 
-def clean(cells: pl.Expr) -> pl.Expr:
-    """Cells without quotes, spaces at the ends and the spreadsheet escape; null where empty."""
-    cells = cells.str.strip_chars()
+def clean(rows: pl.DataFrame, columns: Mapping[str, int]) -> pl.DataFrame:
+    """`line`, and the raw fields at the given positions under the given names.
+
+    Cells lose quotes, spaces at the ends and the spreadsheet escape, and are null where empty.
+    """
+    trimmed = {name: pl.col(f"f{at}").str.strip_chars() for name, at in columns.items()}
+    rows, cells = rows.select("line", **trimmed), pl.col(pl.String)
+    # Few columns have quotes or escapes, and looking is far quicker than removing them.
+    marked = rows.select((cells.str.starts_with('"') | cells.str.starts_with("'")).any())
+    rows = rows.with_columns(
+        _unquoted(pl.col(one.name)).alias(one.name) for one in marked if one[0]
+    )
+    return rows.with_columns(pl.when(cells != "").then(cells))
+
+
+def _unquoted(cells: pl.Expr) -> pl.Expr:
     inner = cells.str.strip_prefix('"').str.strip_suffix('"')
-    cells = (
+    return (
         pl.when(cells.str.starts_with('"') & cells.str.ends_with('"'))
         .then(inner.str.replace_all('""', '"', literal=True).str.strip_chars())
         .otherwise(cells)
+        .str.replace(_ESCAPED, "$1")
     )
-    return cells.str.replace(_ESCAPED, "$1").replace("", None)
 
 
 def unescape(name: str) -> str:

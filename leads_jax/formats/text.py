@@ -9,6 +9,7 @@ import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, TypeAlias
+from unicodedata import normalize
 
 from xopen import xopen
 
@@ -70,7 +71,7 @@ def read_blocks(path: FilePath, limit: int = MAX_STREAMED) -> Iterator[str]:
                 not stored or total <= max(EXPANSION_GRACE, MAX_EXPANSION * stored),
                 f"{path}: expands over {MAX_EXPANSION} times; decompress it first if it is sound",
             )
-            yield block
+            yield normalize("NFC", block)  # macOS writes an accent apart from its letter.
     if not total:
         raise WrongKindError(path, "an empty file")
 

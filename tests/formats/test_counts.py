@@ -169,3 +169,10 @@ def test_a_real_table_equals_a_plain_parse(shared):
     table = read_ec_table(path)
     assert table.samples == expected["genome"].to_list()
     np.testing.assert_array_equal(table.values.toarray(), expected[table.columns].to_numpy())
+
+
+def test_a_row_longer_than_the_header_is_refused(file):
+    with pytest.raises(InputError, match="line 2: 5 fields, in a table of 3"):
+        read_ec_table(file("genome→1.1.1.1→2.7.1.-\n007→3→1→5→1\n008→3→1→2→1\n"))
+    with pytest.raises(InputError, match="line 2"):
+        read_ec_table(file("007,1.1.1.1,3\n007,22.7.1,12.5\\NA,2.7.1.-,1\n"))

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from leads_jax.formats.ec import find_ecs, parse_ec, parse_enzyme
+from leads_jax.formats.ec import find_ecs, is_enzyme, parse_ec, parse_enzyme
 
 NUMBERS = st.tuples(st.integers(1, 7), st.integers(1, 99), st.integers(1, 99), st.integers(1, 999))
 PREFIXES = st.sampled_from(["EC:", "ec:", "EC-", "EC ", "EC", "EC: ", "E.C. "])
@@ -51,3 +51,8 @@ def test_labels_of_tables():
     assert parse_enzyme("1.7.7.2-RXN") == "1.7.7.2-RXN"
     assert parse_enzyme("RXN-8: (expasy) a name") == "RXN-8"
     assert parse_enzyme("UNGROUPED|unclassified") is None
+
+
+def test_a_million_digits_are_no_enzyme():
+    # With a pattern that backtracks, this takes hours.
+    assert not is_enzyme("9" * 10**6 + "//")

@@ -84,3 +84,8 @@ def test_ragged_rows(file, last, cause):
     text = "gene,name\na,b\na,b\n" + last
     with pytest.raises(InputError, match=cause):
         open_source(file(text)).columns(gene=0)
+
+
+def test_semicolons_in_the_cells_of_a_comma_separated_table_are_text():
+    layout = find_layout("gene,ec\ng1,1.1.1.1;2.1.1.1\ng2,3.1.1.1;4.1.1.1\n", "genes.csv")
+    assert (layout.separator, layout.header) == (",", ("gene", "ec"))

@@ -60,7 +60,7 @@ def test_retired_ids_follow_a_single_replacement_and_never_consider(file):
 
 @pytest.mark.parametrize(
     "saved",
-    [TEXT.replace("\n", "\r\n").encode("utf-8-sig"), gzip.compress(TEXT.encode("utf-16"))],
+    [TEXT.replace("\n", "\r\n").encode("utf-8-sig"), gzip.compress(TEXT.encode("utf-16"), mtime=0)],
     ids=["windows", "utf-16 gzip"],
 )
 def test_other_ways_to_save_it(file, saved):

@@ -43,7 +43,7 @@ def test_blocks_are_whole_lines(file, monkeypatch):
     [
         (b"", "an empty file"),
         (b" \n\n", "an empty file"),
-        (gzip.compress(TEXT.encode())[:-9], "truncated or damaged"),
+        (gzip.compress(TEXT.encode(), mtime=0)[:-9], "truncated or damaged"),
         (bz2.compress(TEXT.encode())[:-9], "truncated or damaged"),
         (lzma.compress(TEXT.encode())[:-9], "truncated or damaged"),
         (b"PK\x03\x04 a workbook", "workbook"),
@@ -76,3 +76,8 @@ def test_a_ten_gigabyte_bomb_is_refused_in_bounded_memory(file, unit, cause):
 def test_the_limit_on_size(file):
     with pytest.raises(InputError, match="over the limit of 1 MB"):
         list(read_blocks(file(b"a line\n" * 200_000), 1 << 20))
+
+
+def test_an_accent_apart_from_its_letter_reads_as_the_joined_one(tmp_path):
+    (tmp_path / "names").write_text("Cafe\u0301\t95\n", "utf-8")
+    assert read_text(tmp_path / "names") == "Caf\u00e9\t95\n"

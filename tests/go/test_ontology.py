@@ -121,3 +121,9 @@ def test_a_release_with_nothing_usable_is_refused(ontology_of, release_of):
 def test_a_symbol_is_not_a_key(ontology_of, release_of):
     rows = gaf_row("g1", C, symbol="same"), gaf_row("g2", E, symbol="same")
     assert release_of(ontology_of(*CHAIN), *rows).ids.to_list() == ["g1", "g2"]
+
+
+def test_an_empty_id_line_adds_no_term(ontology_of):
+    ontology = ontology_of(stanza(A), stanza(B, "id: ", f"is_a: {A}"))
+    assert ontology.ids.to_list() == [A, B]
+    assert ontology.levels.tolist() == [0, 1]
