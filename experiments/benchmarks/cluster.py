@@ -11,7 +11,7 @@ from typing import get_args
 import jax
 import numpy as np
 
-from experiments.benchmarks.transe import report, seconds
+from experiments.benchmarks.figures import report, seconds
 from leads_jax import embedding, multilabel
 from leads_jax.arrays.sharding import device_mesh
 from leads_jax.cli.runtime import Parser, run

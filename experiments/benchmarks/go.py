@@ -20,8 +20,9 @@ from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
 from experiments import go_pairs
+from experiments.benchmarks.figures import in_turns, report, seconds
 from experiments.benchmarks.process import timed
-from experiments.benchmarks.transe import PyKEEN, report, seconds
+from experiments.benchmarks.transe import PyKEEN
 from leads_jax import go
 from leads_jax.cli.runtime import Parser, run
 from leads_jax.errors import require
@@ -94,13 +95,13 @@ def reading(args: argparse.Namespace, folder: Path) -> Results:
         path.write_text(read_text(source), "utf-8")
     ontology = go.read_ontology(obo)
     jobs = {
-        "leads-jax, ontology, s": (lambda: go.read_ontology(obo), 3),
-        "leads-jax, annotations, s": (lambda: go.read_release(gaf, ontology), 3),
-        "goatools, ontology, s": (lambda: GODag(str(obo), {"relationship"}, prt=None), 1),
-        "goatools, annotations, s": (lambda: GafReader(str(gaf), prt=None), 1),
+        "leads-jax, ontology, s": lambda: go.read_ontology(obo),
+        "leads-jax, annotations, s": lambda: go.read_release(gaf, ontology),
+        "goatools, ontology, s": lambda: GODag(str(obo), {"relationship"}, prt=None),
+        "goatools, annotations, s": lambda: GafReader(str(gaf), prt=None),
     }
     with redirect_stdout(io.StringIO()):
-        return {name: seconds(*job) for name, job in jobs.items()}
+        return in_turns(jobs, 3)
 
 
 def cafaeval(args: argparse.Namespace, folder: Path) -> Results:

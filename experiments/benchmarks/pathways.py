@@ -89,7 +89,6 @@ def step(folder: Path) -> Figures:
             partial(lambda s: jax.block_until_ready(steps(s, batches)), state)
         )
         ours.append(4 * x.size * y.shape[1] / seconds / 1e9)
-    for _ in range(7):
         numpy.append(2 * 3000**3 / clock(lambda: square @ square)[0] / 1e9)
     return {"gflops": np.median(ours), "numpy_gflops": np.median(numpy)}  # type: ignore[dict-item]
 
@@ -133,13 +132,15 @@ def commands(folder: Path, genome: Path | None) -> Figures:
         given = ["--ec", folder / "train_ec.tsv.gz", "--labels", folder / "train_pathways.tsv.gz"]
         train = timed([*command, "train", *given, "--definitions", "gapseq", "--out", model], cache)
         found = {"train_seconds": train.seconds, "train_gb": train.gigabytes}
-        for name, path, repeats in (("test", folder / "test_ec.tsv.gz", 2), ("one", genome, 9)):
+        imports = []
+        for name, path, repeats in (("test", folder / "test_ec.tsv.gz", 1), ("one", genome, 5)):
             if path:
-                job = [*command, "predict", path, "--model", model]
-                runs = [timed(job, cache) for _ in range(repeats + 1)]
+                job, runs = [*command, "predict", path, "--model", model], []
+                for _ in range(repeats + 1):
+                    runs.append(timed(job, cache))
+                    imports.append(timed([sys.executable, "-c", "import jax"]).seconds)
                 found[f"predict_{name}_first"] = runs[0].seconds
                 found[f"predict_{name}"], found[f"predict_{name}_gb"] = np.median(runs[1:], 0)
-    imports = [timed([sys.executable, "-c", "import jax"]).seconds for _ in range(9)]
     return found | {"import_jax": float(np.median(imports))}
 
 
@@ -162,21 +163,28 @@ def jobs(args: argparse.Namespace) -> dict[str, Callable[[], Figures]]:
     }
 
 
+def show(name: str, figures: Figures) -> None:
+    print(f"{name:10}", *(f"{key} {value:.4g} " for key, value in figures.items()), flush=True)
+
+
 def main(args: argparse.Namespace) -> None:
     if args.child:
         print(json.dumps(jobs(args)[args.child](), default=float))
         return
-    found = {}
+    found: dict[str, Figures] = {}
+    runs: dict[str, list[Figures]] = {name: [] for name in args.only or jobs(args)}
     clean = {name: value for name, value in os.environ.items() if "COMPILATION_CACHE" not in name}
-    for name in args.only or jobs(args):
+    for name in [*runs] * args.repeats:
         child = [sys.executable, "-m", str(__spec__.name), *sys.argv[1:], "--child", name]
         done = subprocess.run(child, env=clean, capture_output=True, text=True)
         if done.returncode:
             sys.exit(done.stderr)
-        found[name] = json.loads(done.stdout)
-        print(
-            f"{name:10}", *(f"{key} {value:.4g} " for key, value in found[name].items()), flush=True
-        )
+        runs[name].append(json.loads(done.stdout))
+        show(name, runs[name][-1])
+    print("Medians")
+    for name, own in runs.items():
+        found[name] = {key: float(np.median([one[key] for one in own])) for key in own[0]}
+        show(name, found[name])
     for name, rival in (
         ("paper", "xgboost"),
         ("plain", "liblinear"),
@@ -193,6 +201,7 @@ if __name__ == "__main__":
     parser.add_argument("--data", type=Path, required=True, help="has train_ec.tsv.gz and the like")
     parser.add_argument("--genome", type=Path, help="one genome's annotations, to predict")
     parser.add_argument("--only", nargs="+", metavar="JOB")
+    parser.add_argument("--repeats", type=int, default=3, help="rounds of all jobs (default: 3)")
     parser.add_argument("--child", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     sys.exit(run(lambda: main(arguments)))

@@ -13,7 +13,7 @@ import numpy as np
 import scipy.sparse
 from sklearn.metrics import roc_auc_score
 
-from experiments.benchmarks.transe import report, seconds
+from experiments.benchmarks.figures import report, seconds
 from leads_jax.cli.runtime import Parser, run
 from leads_jax.embedding import skipgram
 from leads_jax.embedding.walks import Graph, random_walks

@@ -4,7 +4,6 @@ python -m experiments.benchmarks.transe --data FOLDER    # train.txt.gz and test
 python -m experiments.benchmarks.transe --entities 1000000    # size alone, on a random graph
 """
 
-import json
 import resource
 import sys
 import tempfile
@@ -20,9 +19,10 @@ import jax
 import numpy as np
 import polars as pl
 
+from experiments.benchmarks.figures import report, seconds
 from leads_jax import embedding, kg
 from leads_jax.cli.runtime import Parser, run
-from leads_jax.formats.output import check_outputs, open_output
+from leads_jax.formats.output import check_outputs
 from leads_jax.formats.triples import COLUMNS
 from leads_jax.kg.links import Ranker
 
@@ -104,15 +104,6 @@ def torch_epoch(triples: np.ndarray, entities: int, relations: int, optimizer: s
             update.step()
 
     return epoch
-
-
-def seconds(job: Callable[[], object], repeats: int = 1) -> float:
-    """The median time of `job`."""
-    marks = [time.perf_counter()]
-    for _ in range(repeats):
-        job()
-        marks.append(time.perf_counter())
-    return float(np.median(np.diff(marks)))
 
 
 def timed_fit(*arguments: Any, **options: Any) -> tuple[embedding.Embeddings, list[float]]:
@@ -216,15 +207,6 @@ def main() -> None:
     else:
         results = at_size(args.entities)
     report(results, args.json)
-
-
-def report(results: dict[str, float], path: Path | None) -> None:
-    """Print the figures, and write them as JSON if asked."""
-    for name, value in results.items():
-        print(f"{name:60}{value:14,.{0 if value >= 1e5 else 3}f}")
-    if path:
-        with open_output(path) as stream:
-            stream.write(json.dumps(results, indent=2).encode())
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import argparse
 
+from leads_jax.cli.checkpoint_flags import add_checkpoint, given_checkpoint
 from leads_jax.cli.runtime import progress, use_compilation_cache
 from leads_jax.errors import require
 
@@ -29,9 +30,7 @@ def _add_train(jobs: "argparse._SubParsersAction") -> argparse.ArgumentParser:
     train.add_argument("--evidence", type=_commas, default=(), help=f"learn from: {_EVIDENCE}")
     train.add_argument("--seed", type=int, default=0)
     train.add_argument("--out", required=True, metavar="MODEL")
-    add = train.add_argument
-    add("--checkpoint", metavar="FILE", help="save the run here, and resume from it")
-    add("--checkpoint-every", type=float, default=60, metavar="SECONDS", help="default: 60")
+    add_checkpoint(train)
     add = train.add_argument_group("TransE methods").add_argument
     unset = argparse.SUPPRESS
     add("--dim", type=int, default=unset, help="default: 64")
@@ -98,7 +97,6 @@ def _train(args: argparse.Namespace) -> None:
     from leads_jax import go
     from leads_jax.datasets import worm
     from leads_jax.formats.output import check_outputs
-    from leads_jax.workflows.checkpoint import Checkpoint
 
     require(
         bool(args.ontology) == bool(args.annotations),
@@ -117,9 +115,8 @@ def _train(args: argparse.Namespace) -> None:
     use_compilation_cache()
     ontology = go.read_ontology(args.ontology or worm.ONTOLOGY)
     release = go.read_release(args.annotations or worm.EARLIER, ontology, args.taxon)
-    checkpoint = Checkpoint(args.checkpoint, args.checkpoint_every) if args.checkpoint else None
     with progress("training") as report:
-        go.train(release, settings, go.Hooks(report, checkpoint)).save(args.out)
+        go.train(release, settings, go.Hooks(report, given_checkpoint(args))).save(args.out)
 
 
 def _predict(args: argparse.Namespace) -> None:

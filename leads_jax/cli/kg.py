@@ -5,6 +5,7 @@ import logging
 from dataclasses import fields, replace
 from pathlib import Path
 
+from leads_jax.cli.checkpoint_flags import add_checkpoint, given_checkpoint
 from leads_jax.cli.runtime import progress, use_compilation_cache
 from leads_jax.errors import require
 
@@ -20,10 +21,7 @@ def add_commands(commands: "argparse._SubParsersAction") -> None:
     train.add_argument("--valid", metavar="FILE", help="held-out triples, for early stopping")
     train.add_argument("--out", required=True, metavar="MODEL")
     train.add_argument("--seed", type=int, default=0)
-    train.add_argument("--checkpoint", metavar="FILE", help="save the run here, and resume from it")
-    train.add_argument(
-        "--checkpoint-every", type=float, default=60, metavar="SECONDS", help="default: 60"
-    )
+    add_checkpoint(train)
     _add_settings(train)
     train.set_defaults(run=_train)
 
@@ -78,7 +76,6 @@ def _train(args: argparse.Namespace) -> None:
     from leads_jax import kg
     from leads_jax.embedding import Settings
     from leads_jax.formats.output import check_outputs
-    from leads_jax.workflows.checkpoint import Checkpoint
 
     check_outputs([args.out, args.checkpoint], [args.train, args.valid])
     given = {f.name: getattr(args, f.name) for f in fields(Settings) if f.name in args}
@@ -92,7 +89,7 @@ def _train(args: argparse.Namespace) -> None:
             settings,
             valid=kg.read_triples(args.valid) if args.valid else None,
             seed=args.seed,
-            checkpoint=args.checkpoint and Checkpoint(args.checkpoint, args.checkpoint_every),
+            checkpoint=given_checkpoint(args),
             progress=report,
         )
     replace(model, summary=model.summary | {"source": Path(args.train).name}).save(args.out)

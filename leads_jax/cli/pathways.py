@@ -4,6 +4,7 @@ import argparse
 import logging
 from pathlib import Path
 
+from leads_jax.cli.checkpoint_flags import add_checkpoint, given_checkpoint
 from leads_jax.cli.leads_flags import ACQUISITIONS, add_settings, given_settings
 from leads_jax.cli.runtime import progress, use_compilation_cache
 from leads_jax.errors import require
@@ -52,8 +53,7 @@ def _add_train(parser: argparse.ArgumentParser) -> None:
     add("--counts", action="store_true", help="use EC counts, and not presence alone")
     add("--embeddings", metavar="FILE", help="EC vectors as more features, or 'pathway2vec'")
     add("--equations", metavar="FILE", help="reactions for pathway2vec; default: ModelSEED's")
-    add("--checkpoint", metavar="FILE", help="save the run here, and resume from it")
-    add("--checkpoint-every", type=float, default=60, metavar="SECONDS", help="default: 60")
+    add_checkpoint(parser)
     add_settings(parser)
     parser.set_defaults(run=_train)
 
@@ -87,7 +87,6 @@ def _train(args: argparse.Namespace) -> None:
     check_outputs([args.out, args.checkpoint], [*files, args.embeddings, args.equations])
     from leads_jax import pathways
     from leads_jax.multilabel import settings_for
-    from leads_jax.workflows.checkpoint import Checkpoint
     from leads_jax.workflows.training_data import add_embeddings, gather
 
     changes = given_settings(args) | ({"acquisition": args.acq} if args.acq else {})
@@ -105,7 +104,7 @@ def _train(args: argparse.Namespace) -> None:
             vote=args.vote,
             counts=args.counts,
             seed=args.seed,
-            checkpoint=args.checkpoint and Checkpoint(args.checkpoint, args.checkpoint_every),
+            checkpoint=given_checkpoint(args),
             progress=report,
         )
     model.save(args.out)

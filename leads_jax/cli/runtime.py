@@ -18,6 +18,7 @@ from typing import NoReturn
 
 from leads_jax.errors import LeadsError
 from leads_jax.formats.cache import cache_folder
+from leads_jax.hooks import Progress
 
 
 class Parser(argparse.ArgumentParser):
@@ -93,7 +94,7 @@ def _processor_key() -> str:
 
 
 @contextmanager
-def progress(description: str) -> Iterator[Callable[[int, int], None]]:
+def progress(description: str) -> Iterator[Progress]:
     """Yield `report(done, total)`, which draws a bar once the work has taken two seconds.
 
     Where standard error is not a terminal, it writes a line every ten seconds instead.

@@ -1,7 +1,6 @@
 """Skip-gram with negative sampling (Mikolov et al., 2013) on walks through a typed graph."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
@@ -25,6 +24,7 @@ from leads_jax.embedding.sparse import (
 )
 from leads_jax.embedding.walks import Graph, WalkSettings, random_walks
 from leads_jax.errors import DivergedError, require
+from leads_jax.hooks import Progress
 
 # A walk is cut into pieces of this many centres. Each is a small matrix product with its contexts.
 _PIECE = 20
@@ -181,7 +181,7 @@ def fit(
     settings: Settings,
     *,
     optimizer: Optimizer = row_adagrad,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Float[np.ndarray, "nodes dim"]:
     """Embed the nodes. Each round trains on one new walk from every node, at a lower rate."""
     nodes, rounds = np.shape(graph.types)[0], settings.walks_per_node

@@ -4,7 +4,7 @@ import logging
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
@@ -20,6 +20,7 @@ from leads_jax.formats.matrix import CountTable, from_long, stack_tables
 from leads_jax.formats.names import check_samples, some
 from leads_jax.formats.table import open_source
 from leads_jax.formats.text import FilePath, WrongKindError
+from leads_jax.hooks import Progress
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +58,7 @@ class _File(NamedTuple):
 def read_enzymes(
     paths: FilePath | Sequence[FilePath],
     split: str | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Enzymes:
     """Read files and folders, of any supported format, into one table.
 
@@ -94,7 +95,7 @@ def read_enzymes(
 def _read_all(
     paths: Sequence[FilePath],
     pattern: re.Pattern[str] | None,
-    progress: Callable[[int, int], None] | None,
+    progress: Progress | None,
 ) -> list[_File]:
     """One file for each genome, with its samples named."""
     require(paths, "no input files")

@@ -9,10 +9,10 @@ import numpy as np
 import polars as pl
 
 from leads_jax.errors import require
-from leads_jax.go.methods.interface import Progress
 from leads_jax.go.model import Model
 from leads_jax.go.release import Release
 from leads_jax.go.sparse import best_by_aspect, over_genes
+from leads_jax.hooks import Progress
 
 #: Evaluation looks at this many suggestions of each gene and aspect.
 TOP = 100

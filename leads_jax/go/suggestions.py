@@ -9,11 +9,11 @@ import polars as pl
 
 from leads_jax.errors import require
 from leads_jax.formats.names import some
-from leads_jax.go.methods.interface import Progress
 from leads_jax.go.model import Model
 from leads_jax.go.ranking import best_genes, best_terms
 from leads_jax.go.reasons import Reasons
 from leads_jax.go.release import Release
+from leads_jax.hooks import Progress
 
 log = logging.getLogger(__name__)
 

@@ -1,9 +1,7 @@
 """Train TransE on a table of named triples."""
 
 import logging
-from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any, Protocol
 
 import jax
 import numpy as np
@@ -13,6 +11,7 @@ from leads_jax import embedding
 from leads_jax.errors import require
 from leads_jax.formats.names import some
 from leads_jax.formats.triples import COLUMNS
+from leads_jax.hooks import Progress, Saver
 from leads_jax.kg.links import Ranker, shared_rows
 from leads_jax.kg.model import Model, Vocabulary
 
@@ -30,14 +29,6 @@ DEFAULTS = {
 _log = logging.getLogger(__name__)
 
 
-class Saver(Protocol):
-    """Keeps a run across interruptions, as `leads_jax.workflows.checkpoint.Checkpoint` does."""
-
-    def restore(self, start: Any, inputs: Mapping[str, Any]) -> Any: ...
-
-    def save(self, state: Any) -> None: ...
-
-
 def train(
     triples: pl.DataFrame,
     settings: embedding.Settings = DEFAULTS["softmax"],
@@ -45,7 +36,7 @@ def train(
     valid: pl.DataFrame | None = None,
     seed: int = 0,
     checkpoint: Saver | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Model:
     """Train on the columns `head`, `relation`, `tail` and, if it is there, `weight`.
 

@@ -15,6 +15,7 @@ from scipy import sparse
 
 from leads_jax.arrays.blocks import Matrix, dense, on_host
 from leads_jax.errors import DivergedError, require
+from leads_jax.hooks import Progress
 from leads_jax.multilabel.conditioning import Conditioning, condition, find_conditioning, fold
 from leads_jax.multilabel.objective import Params, Penalty
 from leads_jax.multilabel.proximal import ProximalState, proximal
@@ -78,7 +79,7 @@ def fit(
     optimizer: Optimizer | None = None,
     factors: ArrayLike | None = None,
     callback: Callable[[Run], None] | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
     resume: Run | None = None,
     mesh: Mesh | None = None,
     split: Split = "labels",

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jax
 import numpy as np
@@ -12,6 +12,7 @@ from scipy import sparse
 
 from leads_jax.errors import require
 from leads_jax.formats.matrix import CountTable
+from leads_jax.hooks import Progress, Saver
 from leads_jax.multilabel.ensemble import skill
 from leads_jax.multilabel.loop import Run, blank_run, fit
 from leads_jax.multilabel.objective import Params
@@ -24,9 +25,6 @@ from leads_jax.pathways.evidence import Examiner
 from leads_jax.pathways.model import Learnt
 from leads_jax.pathways.numbering import align
 from leads_jax.pathways.relatives import Relatives, cluster, pack
-
-if TYPE_CHECKING:
-    from leads_jax.kg.training import Saver
 
 BLEND = Settings(
     members=len(SPECIALISTS), rounds=3, epochs=0.8, l1=1.0, ridge=4.0, learning_rate=0.007
@@ -122,8 +120,8 @@ class Fitter:
         settings: Settings,
         seed: int,
         fits: int = 1,
-        checkpoint: "Saver | None" = None,
-        progress: Callable[[int, int], None] | None = None,
+        checkpoint: Saver | None = None,
+        progress: Progress | None = None,
         **identity: Any,
     ) -> None:
         weights = settings.members * len(problem.ecs) * len(problem.pathways)

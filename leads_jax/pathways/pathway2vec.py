@@ -1,7 +1,6 @@
 """pathway2vec: EC vectors from walks on the graph of enzymes, compounds and pathways."""
 
 import logging
-from collections.abc import Callable
 from typing import NamedTuple
 
 import jax
@@ -13,6 +12,7 @@ from leads_jax.embedding.skipgram import Settings
 from leads_jax.embedding.walks import Graph, make_graph
 from leads_jax.errors import require
 from leads_jax.formats.definitions import Definitions
+from leads_jax.hooks import Progress
 
 TYPES = ("ec", "compound", "pathway")
 #: Section 5.2 of the leADS paper.
@@ -70,7 +70,7 @@ def embed_ecs(
     equations: pl.DataFrame,
     settings: Settings = PAPER,
     seed: int = 0,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> tuple[list[str], np.ndarray]:
     """The EC numbers that have a reaction with an equation, sorted, and a vector for each."""
     names, graph = build_graph(definitions, equations)

@@ -1,7 +1,7 @@
 """Explained pathway calls, as tables."""
 
 import logging
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,8 +11,9 @@ from leads_jax.arrays.blocks import block_rows
 from leads_jax.arrays.sweep import overlapped
 from leads_jax.errors import require
 from leads_jax.formats.enzymes import Enzymes
-from leads_jax.formats.matrix import CountTable
+from leads_jax.formats.matrix import CountTable, from_long
 from leads_jax.formats.names import some
+from leads_jax.hooks import Progress
 from leads_jax.pathways.explain import Explainer
 from leads_jax.pathways.model import Model
 from leads_jax.pathways.samples import Samples, prepare
@@ -37,16 +38,12 @@ class Prediction(NamedTuple):
 
         `values` is a column of `calls`. Where the pathway is not called, the cell is 0.
         """
-        called = self.calls.filter("present")
+        cell = pl.col(values).cast(pl.Float32).fill_null(0)
+        called = self.calls.filter("present").select("sample", column="pathway", value=cell)
         samples = self.samples.filter(pl.col("ecs_known") > 0).select("sample")
-        pathways = called["pathway"].unique().sort()
-        rows, columns = (
-            called[name].cast(pl.Enum(names)).to_physical().to_numpy()
-            for name, names in (("sample", samples["sample"]), ("pathway", pathways))
-        )
-        cells = np.zeros((len(samples), len(pathways)), "u1" if values == "present" else "f4", "F")
-        cells[rows, columns] = called[values].cast(pl.Float32).fill_null(0).to_numpy()
-        return samples.hstack(pl.DataFrame(cells, pathways.to_list(), orient="row"))
+        table = from_long(samples["sample"].to_list(), called)
+        cells = table.values.astype("u1" if values == "present" else "f4").toarray("F")
+        return samples.hstack(pl.DataFrame(cells, table.columns, orient="row"))
 
 
 def predict(model: Model, enzymes: Enzymes | CountTable, **options: Any) -> Prediction:
@@ -64,7 +61,7 @@ def predict_blocks(
     completeness: Mapping[str, float] | None = None,
     annotator: str | None = None,
     pool: str | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Iterator[Prediction]:
     """Predict a few hundred samples at a time, in bounded memory.
 

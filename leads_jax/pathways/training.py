@@ -1,10 +1,10 @@
 """Train a pathway model, or choose training genomes, from tables with names."""
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -16,6 +16,7 @@ from leads_jax.formats.counts import match_samples
 from leads_jax.formats.definitions import Definitions
 from leads_jax.formats.matrix import CountTable
 from leads_jax.formats.names import some
+from leads_jax.hooks import Progress, Saver
 from leads_jax.multilabel.settings import SELECT, Settings
 from leads_jax.pathways.baselines import ELASTIC_NET
 from leads_jax.pathways.catalogue import Catalogue, build_catalogue
@@ -32,9 +33,6 @@ from leads_jax.pathways.model import METHODS, Model
 from leads_jax.pathways.numbering import Numbering, follow_transfers
 from leads_jax.pathways.rules import Rules
 
-if TYPE_CHECKING:
-    from leads_jax.kg.training import Saver
-
 log = logging.getLogger(__name__)
 
 LEAST_FOR_BLEND = 1000
@@ -43,7 +41,6 @@ VOTES = ("mean", "min", "max", "weighted")
 _FEW_POSITIVES = 10
 
 Embeddings = tuple[list[str], np.ndarray]
-Progress = Callable[[int, int], None]
 
 
 def train(
@@ -59,7 +56,7 @@ def train(
     counts: bool = False,
     seed: int = 0,
     sources: Mapping[str, str] | None = None,
-    checkpoint: "Saver | None" = None,
+    checkpoint: Saver | None = None,
     progress: Progress | None = None,
 ) -> Model:
     """Train on labelled genomes, on pathway definitions, or on both.

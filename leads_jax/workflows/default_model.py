@@ -1,18 +1,18 @@
 """The default pathway model: trained once from public data, and kept in the cache."""
 
 import logging
-from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from leads_jax import __version__, pathways
 from leads_jax.errors import InputError, LeadsError
 from leads_jax.formats.cache import cache_folder
+from leads_jax.hooks import Progress
 
 log = logging.getLogger(__name__)
 
 
-def default_model(progress: Callable[[int, int], None] | None = None) -> pathways.Model:
+def default_model(progress: Progress | None = None) -> pathways.Model:
     """A model of paprica's bacteria and archaea with gapseq's definitions. For non-commercial use.
 
     The first call downloads 7 MB and trains. Concurrent calls wait for the one that trains.
@@ -54,7 +54,7 @@ def _cached(path: Path) -> pathways.Model | None:
     return None
 
 
-def _train(progress: Callable[[int, int], None] | None) -> pathways.Model:
+def _train(progress: Progress | None) -> pathways.Model:
     from leads_jax.datasets.download import DownloadError
     from leads_jax.workflows.training_data import gather
 

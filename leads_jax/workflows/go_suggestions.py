@@ -7,8 +7,8 @@ import polars as pl
 from leads_jax.formats.output import write_table
 from leads_jax.formats.text import FilePath
 from leads_jax.go import Model, cafa
-from leads_jax.go.methods.interface import Progress
 from leads_jax.go.suggestions import Question, answer, overall, with_names
+from leads_jax.hooks import Progress
 
 
 def write_suggestions(

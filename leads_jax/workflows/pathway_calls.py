@@ -15,6 +15,7 @@ from leads_jax.formats.names import check_samples
 from leads_jax.formats.output import open_output, write_table
 from leads_jax.formats.table import open_source
 from leads_jax.formats.text import FilePath
+from leads_jax.hooks import Progress
 
 MOST_IN_REPORT = 3000
 _GO_KINDS = ("gaf", "gpad", "gene2go")
@@ -24,7 +25,7 @@ def read_genomes(
     paths: Sequence[FilePath],
     split: str | None = None,
     ontology: FilePath | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Enzymes:
     """As `read_enzymes`; given an `ontology`, each file of GO annotations is a genome too."""
     if not ontology:

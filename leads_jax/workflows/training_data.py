@@ -14,6 +14,7 @@ from leads_jax.formats.definitions import read_definitions, read_equations, read
 from leads_jax.formats.digest import file_sha256
 from leads_jax.formats.text import FilePath
 from leads_jax.formats.vectors import read_ec_vectors
+from leads_jax.hooks import Progress
 
 log = logging.getLogger(__name__)
 
@@ -76,7 +77,11 @@ def gather(
 
 
 def add_embeddings(
-    inputs: dict[str, Any], source: FilePath, equations: FilePath | None, seed: int, progress: Any
+    inputs: dict[str, Any],
+    source: FilePath,
+    equations: FilePath | None,
+    seed: int,
+    progress: Progress | None,
 ) -> dict[str, Any]:
     """Add EC vectors from a file, or, if `source` is "pathway2vec", learn them."""
     if source == "pathway2vec":

@@ -2,21 +2,18 @@
 
 from collections.abc import Callable
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias, cast
+from typing import Any, NamedTuple, Protocol, TypeAlias, cast
 
 import numpy as np
 
 from leads_jax.go.release import Release
 from leads_jax.go.settings import Settings
-
-if TYPE_CHECKING:
-    from leads_jax.kg.training import Saver
+from leads_jax.hooks import Progress, Saver
 
 #: Named NumPy arrays and scipy CSR arrays: what a method learnt.
 Parameters: TypeAlias = dict[str, Any]
 #: From a slice of the request's genes to a float32 gene-by-term matrix; higher is likelier.
 Scorer: TypeAlias = Callable[[slice], np.ndarray]
-Progress: TypeAlias = Callable[[int, int], None]
 
 
 class Hooks(NamedTuple):
@@ -24,7 +21,7 @@ class Hooks(NamedTuple):
 
     progress: Progress = lambda done, total: None
     #: Where the ranker and the TransE methods keep their run, and resume it from.
-    checkpoint: "Saver | None" = None
+    checkpoint: Saver | None = None
 
 
 class Request(NamedTuple):
