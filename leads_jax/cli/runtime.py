@@ -1,8 +1,6 @@
 """What every command and experiment shares: messages, progress, exit codes, compilation cache."""
 
 import argparse
-import atexit
-import gc
 import hashlib
 import io
 import logging
@@ -16,6 +14,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NoReturn
 
+from leads_jax.cli.tuning import tune_process
 from leads_jax.errors import LeadsError
 from leads_jax.formats.cache import cache_folder
 from leads_jax.hooks import Progress
@@ -30,10 +29,7 @@ class Parser(argparse.ArgumentParser):
 
 def run(job: Callable[[], object]) -> int:
     """Run `job` with messages on standard error, and return the exit status."""
-    gc.set_threshold(100_000)  # Collecting every 700 objects takes a tenth of the start-up.
-    atexit.register(gc.freeze)  # And the collections on the way out, a fifth of a short command.
-    # OpenBLAS's idle threads otherwise spin, on the cores that JAX and our own threads need.
-    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "12")
+    tune_process()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     log = logging.getLogger("leads_jax")

@@ -8,6 +8,9 @@ import numpy as np
 from jaxtyping import Array
 from scipy import sparse
 
+from leads_jax.arrays.overlap import as_words, cosines
+from leads_jax.arrays.padding import round_up
+
 _BLOCK = 512
 _NEAREST = 64
 _MARKERS = 60
@@ -36,13 +39,13 @@ class Relatives:
         self._expected = frequencies[self._markers].sum()
         self.has_core = self._expected > 0.8 * len(self._markers) and ecs >= 10 * _MARKERS
         """Whether enough ECs are nearly universal for completeness to be estimated."""
-        self._on_device = jax.device_put(self.profiles)
+        self._on_device = jax.device_put(as_words(bits))
 
     def compare(self, x: np.ndarray) -> Resemblance:
         """`x` is (samples, ECs), of 0 and 1."""
-        cosines, rows = jax.device_get(_nearest(self._on_device, x))
+        best, rows = jax.device_get(_nearest(self._on_device, as_words(np.packbits(x > 0, 1))))
         completeness = np.minimum(x[:, self._markers].sum(1) / self._expected, 1, dtype="f")
-        return Resemblance(cosines[:, 0], completeness, rows, cosines)
+        return Resemblance(best[:, 0], completeness, rows, best)
 
     def typical_ecs(self, like: Resemblance) -> np.ndarray:
         """(ECs, samples): the share of each sample's nearest genomes that have each EC."""
@@ -59,21 +62,23 @@ def cluster(x: sparse.csr_array, cosine: float, most: int) -> np.ndarray:
 
     Once there are `most` leaders, the other rows join their nearest.
     """
-    leaders, profiles = np.zeros(0, int), np.zeros((0, x.shape[1]), np.float32)
-    follows = np.empty(x.shape[0], int)
-    for start in range(0, x.shape[0], _BLOCK):
-        block = (x[start : start + _BLOCK].toarray() > 0).astype(np.float32)
-        block /= np.sqrt(np.maximum(block.sum(1, keepdims=True), 1))
-        before, within = block @ profiles.T, block @ block.T
+    n, leaders = x.shape[0], np.zeros(0, int)
+    follows, words = np.empty(n, int), as_words(pack(x[:1])).shape[1]
+    # The block, and then room for all the leaders: one shape, so that it compiles once.
+    sets = np.zeros((_BLOCK + round_up(min(most, n), _BLOCK), words), np.uint32)
+    for start in range(0, n, _BLOCK):
+        block = as_words(pack(x[start : start + _BLOCK]))
+        sets[: len(block)] = block
+        found = np.asarray(cosines(sets[:_BLOCK], sets))[: len(block)]
+        within, before = found[:, : len(block)], found[:, _BLOCK : _BLOCK + len(leaders)]
         taken = before.max(1, initial=0) >= cosine
         new: list[int] = []
         for row in np.flatnonzero(~taken).tolist():
             if not taken[row] and len(leaders) + len(new) < most:
                 new.append(row)
                 taken |= within[row] >= cosine
-        if new:
-            leaders = np.append(leaders, start + np.array(new))
-            profiles = np.concatenate([profiles, block[new]])
+        sets[_BLOCK + len(leaders) :][: len(new)] = block[new]
+        leaders = np.append(leaders, start + np.array(new, int))
         follows[start : start + _BLOCK] = leaders[np.hstack([before, within[:, new]]).argmax(1)]
     return follows
 
@@ -106,17 +111,14 @@ def poll(codes: Array, like: Resemblance, asked: np.ndarray) -> np.ndarray:
     return np.asarray(_poll(codes, like.rows, weights, asked))
 
 
-def _weights(cosines: np.ndarray, drop: float) -> np.ndarray:
-    weights = np.exp((cosines - cosines[:, :1]) / drop)
+def _weights(best: np.ndarray, drop: float) -> np.ndarray:
+    weights = np.exp((best - best[:, :1]) / drop)
     return weights / weights.sum(1, keepdims=True)
 
 
 @jax.jit
 def _nearest(profiles: Array, x: Array) -> tuple[Array, Array]:
-    profiles = profiles.astype(jnp.float32)
-    sizes = [jnp.maximum(m.sum(1), 1) for m in (x, profiles)]
-    cosines = x @ profiles.T * jax.lax.rsqrt(sizes[0][:, None] * sizes[1])
-    return jax.lax.top_k(cosines, min(_NEAREST, len(profiles)))
+    return jax.lax.top_k(cosines(x, profiles), min(_NEAREST, len(profiles)))
 
 
 @jax.jit
