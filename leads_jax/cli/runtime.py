@@ -27,9 +27,13 @@ class Parser(argparse.ArgumentParser):
         self.exit(2, f"{self.prog}: error: {message} (see --help)\n")
 
 
-def run(job: Callable[[], object]) -> int:
-    """Run `job` with messages on standard error, and return the exit status."""
-    tune_process()
+def run(job: Callable[[], object], tuned: bool = True) -> int:
+    """Run `job` with messages on standard error, and return the exit status.
+
+    A benchmark that calls a peer in its own process is not `tuned`, so both run as libraries do.
+    """
+    if tuned:
+        tune_process()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     log = logging.getLogger("leads_jax")
