@@ -134,6 +134,10 @@ def split_rows(text: str, line: int, layout: Layout, path: FilePath) -> pl.DataF
     except pl.exceptions.PolarsError as error:
         odd = (n for n, row in enumerate(text.split("\n"), line) if row.count('"') % 2)
         raise InputError(f"{path}, line {next(odd, line)}: a quote is out of place") from error
+    if separator != "\t" and '"""' in text:  # Such quotes are text, so give `clean` a pair.
+        cells = pl.col(pl.String)
+        quoted = cells.str.replace_all('"', '""').str.replace(r"(?s)^.*$", '"$0"')
+        rows = rows.with_columns(pl.when(cells.str.starts_with('"')).then(quoted).otherwise(cells))
     rows = rows.with_row_index("line", line)
     first = pl.col("f0").fill_null("").str.strip_chars(' "')
     doubtful = rows.filter((first == "") | first.str.contains(r"^(#|!|```)"))

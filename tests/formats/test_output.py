@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from leads_jax.errors import InputError
@@ -25,6 +25,8 @@ def test_formulas_stay_text_and_numbers_stay_numbers(tmp_path):
 
 
 @given(st.lists(st.text("=+-@'\",;#aé1", min_size=1), min_size=1), st.sampled_from(["tsv", "csv"]))
+@example([";"], "csv")
+@example(['"', '"a"'], "csv")
 def test_our_readers_undo_the_escape(tmp_path_factory, names, extension):
     path = tmp_path_factory.mktemp("out") / f"out.{extension}"
     write_table(pl.DataFrame({"count": 1, "sample": names}), path)
