@@ -127,7 +127,8 @@ def write_table(frames: "pl.DataFrame | Iterable[pl.DataFrame]", path: FilePath 
                 rows.rename(_safe_name).write_csv(
                     buffer, separator=separator, include_header=header
                 )
-                stream.write(buffer.getbuffer())
+                # Not `getbuffer`: if a write fails, Python 3.12 can crash in collecting the view.
+                stream.write(buffer.getvalue())
                 header = False
 
 
