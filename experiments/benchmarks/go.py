@@ -1,4 +1,4 @@
-"""GO jobs beside their peers, and at size. Each takes one pair of releases.
+"""GO jobs beside their peers. Each takes one pair of releases.
 
 python -m experiments.benchmarks.go pykeen --data FOLDER --only yeast_2020
 """
@@ -6,7 +6,6 @@ python -m experiments.benchmarks.go pykeen --data FOLDER --only yeast_2020
 import argparse
 import io
 import os
-import random
 import sys
 import tempfile
 import time
@@ -158,26 +157,7 @@ def _differences(peer: str, ours: dict[str, Results], curves: Path) -> Results:
     }
 
 
-def size(args: argparse.Namespace, folder: Path) -> Results:
-    """Train and predict on `--genes` copies of the earlier GAF's genes, each missing some terms."""
-    ontology, annotations, _ = go_pairs.files(args)[0]
-    genes: dict[str, list[list[str]]] = {}
-    for line in read_text(annotations).splitlines(keepends=True):
-        if len(cells := line.split("\t", 5)) == 6:
-            genes.setdefault(cells[1], []).append(cells)
-    originals, draws = list(genes.values()), random.Random(args.seed)
-    gaf, model = folder / "large.gaf", folder / "model"
-    with gaf.open("w", encoding="utf-8") as file:
-        for number in range(args.genes):
-            rows = originals[number % len(originals)]
-            kept = {rows[0][4], *(cells[4] for cells in rows if draws.random() < 0.7)}
-            file.writelines("\t".join([r[0], f"g{number}", *r[2:]]) for r in rows if r[4] in kept)
-    train = ("train", "--ontology", ontology, "--annotations", gaf, "--out", model)
-    results = process("train", *_LEADS_JAX, *train)
-    return results | process("predict", *_LEADS_JAX, "predict", "--model", model)
-
-
-JOBS = {job.__name__: job for job in (pykeen, training, reading, cafaeval, size)}
+JOBS = {job.__name__: job for job in (pykeen, training, reading, cafaeval)}
 
 
 def main() -> None:
@@ -186,7 +166,6 @@ def main() -> None:
     go_pairs.add_flags(parser)
     parser.add_argument("--protea", metavar="PROGRAM", help="cafaeval-protea's `cafaeval`")
     parser.add_argument("--cafaeval", metavar="PROGRAM", help="the original `cafaeval`")
-    parser.add_argument("--genes", type=int, default=100_000, help="for the job `size`")
     args = parser.parse_args()
     require(len(go_pairs.files(args)) == 1, "name one pair, with --only or --pair")
     check_outputs([args.json], go_pairs.files(args)[0])
