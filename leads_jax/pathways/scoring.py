@@ -58,12 +58,13 @@ class Scorer:
             self._params = jax.device_put(learnt.params)
             self._relatives = Relatives(learnt.relatives, len(learnt.ecs))
             self._examiner = Examiner(catalogue, learnt.pathways, learnt.ecs)
-            self._extend = self._examiner.touched(learnt.touched)
         if learnt and learnt.blend:
             self._clues = Clues(
                 self._params, learnt.touched, self._relatives, learnt.blend.codes, self._examiner
             )
             self._thresholds[self._columns] = learnt.blend.thresholds
+        elif learnt:
+            self._extend = self._examiner.touched(learnt.touched)
 
     def __call__(self, defined: np.ndarray, known: np.ndarray, told: np.ndarray) -> Scores:
         """Counts under the catalogue's ECs and under the learnt ones, and completeness or NaN."""
